@@ -1,0 +1,14 @@
+"""Names for the array types in signatures."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Floats = NDArray[np.floating[Any]]
+Labels = NDArray[np.int32]
+Mask = NDArray[np.bool_]
+
+# Points stored as (D, N), C-contiguous: one plane per dimension, so that loops vectorise.
+Planes = NDArray[np.floating[Any]]

@@ -1,0 +1,1 @@
+"""Clustering of (N, D) points. Nothing here knows about pictures."""

@@ -1,0 +1,72 @@
+"""An ordered map over threads, for kernels that release the GIL.
+
+Work is cut into chunks of a fixed size and results come back in order, so sums do not depend on
+the number of threads. Threads last for one call, which keeps forked children safe.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+from segkit import checks
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+
+
+def thread_count() -> int:
+    """Return how many threads a call from here may use."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return _limit.get() or cores or 1
+
+
+@contextmanager
+def threads(count: int) -> Iterator[None]:
+    """Limit segkit's threads within a `with` block. The default is one per core."""
+    token = _limit.set(checks.whole_number("the number of threads", count))
+    try:
+        yield
+    finally:
+        _limit.reset(token)
+
+
+def map_items(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Return `[work(item) for item in items]`, computed on several threads.
+
+    The calling thread takes part, so Ctrl-C is obeyed after one item, and a job of a millisecond
+    does not wait for a pool to start.
+    """
+    n_threads = min(thread_count(), len(items))
+    if n_threads <= 1:
+        return [work(item) for item in items]
+    pending = iter(range(len(items)))
+    results: dict[int, Result] = {}
+    failures: list[BaseException] = []
+
+    def drain() -> None:
+        try:
+            with threads(1):
+                while not failures and (index := next(pending, None)) is not None:
+                    results[index] = work(items[index])
+        except BaseException as failure:
+            failures.append(failure)
+
+    workers = [threading.Thread(target=drain) for _ in range(n_threads - 1)]
+    for worker in workers:
+        worker.start()
+    drain()
+    for worker in workers:
+        worker.join()
+    if failures:
+        raise failures[0]
+    return [results[index] for index in range(len(items))]
+
+
+def map_chunks(work: Callable[[int, int], Result], total: int, size: int) -> list[Result]:
+    """Return `work(start, stop)` for each run of `size` in `range(total)`, in order."""
+    return map_items(lambda start: work(start, min(start + size, total)), range(0, total, size))

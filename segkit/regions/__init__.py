@@ -1,0 +1,1 @@
+"""Connected regions: finding, merging and measuring them."""
