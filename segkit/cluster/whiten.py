@@ -1,0 +1,71 @@
+"""Whitening: after it, Euclidean distances are Mahalanobis distances."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from segkit import checks
+from segkit.arrays import Floats
+from segkit.cluster.distances import whitening_matrix
+from segkit.cluster.estimator import Estimator
+from segkit.cluster.moments import Moments, rounding_noise
+from segkit.parallel import map_chunks
+
+_VALUES_PER_CHUNK = 1 << 16
+
+
+class Whitener(Estimator):
+    """Moves points to a mean of zero and a sample covariance of the identity.
+
+    The matrix is the covariance to the power -1/2. Directions without spread, or with nothing but
+    rounding noise, are dropped, so the result may have fewer columns. At least one is left.
+
+    Attributes:
+        mean_: (D,).
+        covariance_: (D, D), divided by n - 1. Weights count as repeated points.
+        matrix_: (D, E); `transform` is `(X - mean_) @ matrix_`.
+    """
+
+    _estimator_type = "transformer"
+
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        points = checks.points(X)
+        moments = Moments.of(points, checks.weights(sample_weight, len(points)))
+        self.n_features_in_ = n_dims = points.shape[1]
+        self.mean_, self.covariance_ = moments.means[0], moments.covariances[0]
+        noise = rounding_noise(self.mean_, self.covariance_, points.dtype)
+        matrix = whitening_matrix(self.covariance_, noise)
+        if matrix.shape[1] == 0:
+            matrix = np.zeros((n_dims, 1))
+        elif matrix.shape[1] == n_dims:
+            # Any rotation of a whitening matrix whitens. This one makes it the symmetric root.
+            left, _, right = np.linalg.svd(matrix)
+            matrix = matrix @ (left @ right).T
+        self.matrix_: Floats = np.ascontiguousarray(matrix)
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """Return (N, E) whitened points: float32 for float32, otherwise float64."""
+        points = self._points_like_fitted(X)
+        whitened = np.empty((len(points), self.matrix_.shape[1]), points.dtype)
+
+        def whiten(start: int, stop: int) -> None:
+            # With the points innermost, NumPy's loops are long.
+            offsets = np.subtract(points[start:stop].T, self.mean_[:, None], order="C")
+            np.matmul(offsets.T, self.matrix_, out=whitened[start:stop])
+
+        map_chunks(whiten, len(points), max(_VALUES_PER_CHUNK // points.shape[1], 1))
+        return whitened
+
+    def fit_transform(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> Floats:
+        return self.fit(X, sample_weight=sample_weight).transform(X)
+
+    def inverse_transform(self, X: ArrayLike) -> Floats:
+        """Return (N, D) points in the original units, for (N, E) whitened ones."""
+        self._require_fitted()
+        whitened = checks.points(X, self.matrix_.shape[1])
+        points = whitened @ (self.covariance_ @ self.matrix_).T + self.mean_
+        return points.astype(whitened.dtype, copy=False)
