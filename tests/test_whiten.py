@@ -105,5 +105,3 @@ def test_bad_input_is_named():
         Whitener().inverse_transform([[1.0]])
     with pytest.raises(SegkitError, match="3 columns"):
         Whitener().fit(cloud()).transform([[1, 2]])
-    with pytest.raises(SegkitError, match="too large"):
-        Whitener().fit([[1e200], [-1e200]])

@@ -17,7 +17,7 @@ from segkit.errors import SegkitError
 __all__ = ["euclidean", "mahalanobis", "matrix_power", "squared_euclidean", "standardized"]
 
 # An eigenvalue of a correlation matrix below this share of the largest is an error of summing.
-_FLAT = 1e-12
+FLAT = 1e-12
 
 
 def squared_euclidean(a: ArrayLike, b: ArrayLike) -> Floats:
@@ -88,7 +88,7 @@ def whitening_matrix(covariance: Floats, noise: Floats | float = 0.0) -> Floats:
     values, vectors = np.linalg.eigh(correlation)
     if values[0] < -1e-5:
         raise SegkitError("covariance has a negative eigenvalue, so no points have this covariance")
-    has_spread = values > _FLAT * values[-1] + np.square(noise * scale) @ np.square(vectors)
+    has_spread = values > FLAT * values[-1] + np.square(noise * scale) @ np.square(vectors)
     basis = vectors[:, has_spread]
     if not has_spread.any():
         return basis

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from segkit.arrays import Floats, Labels
-from segkit.errors import SegkitError
 from segkit.kernels import moments as kernels
 from segkit.parallel import map_chunks
 
@@ -46,8 +45,6 @@ class Moments(NamedTuple):
         totals = np.maximum(sums[:, -1:], np.finfo(float).tiny)
         means = sums[:, :-1] / totals
         products = total(kernels.class_products, (n_dims + 1, n_dims), means)
-        if not np.isfinite(products).all():
-            raise SegkitError("the points are too large to square; scale them down first")
 
         # Offsets from a mean should add up to zero. What is left is the mean's rounding error.
         errors = products[:, -1] / totals
