@@ -1,0 +1,138 @@
+"""From a file to an Image."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from numbers import Real
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from segkit import checks
+from segkit.errors import SegkitError
+from segkit.image import MAX_BANDS, Image
+from segkit.io import pillow, vips
+from segkit.io.develop import develop
+from segkit.io.raster import Document, Page, Raster
+from segkit.io.text import about_file
+
+MAX_PIXELS = 500_000_000
+
+
+def read_image(
+    path: str | os.PathLike[str],
+    *,
+    page: int | None = None,
+    pages_as_bands: bool = False,
+    bands: Sequence[int] | None = None,
+    nodata: float | None = None,
+    max_pixels: int = MAX_PIXELS,
+) -> Image:
+    """Read a picture as a viewer shows it: upright, in sRGB, and in its full depth.
+
+    Colour comes back as BGR. The format is told by the content, not by the name.
+
+    Args:
+        page: The page or frame to read, from 1. A file that has several needs this, or
+            `pages_as_bands`.
+        pages_as_bands: Stack all pages into one picture of many bands.
+        bands: The bands to keep, from 1 and in the file's order, so red is 1. Their values are
+            the stored ones: no colour profile is applied.
+        nodata: A value that marks missing pixels, besides the one that a TIFF states.
+        max_pixels: Larger pictures are refused from their header. Beyond four bands, each
+            four count as a pixel.
+    """
+    checks.whole_number("max_pixels", max_pixels)
+    if page is not None and checks.whole_number("page", page) and pages_as_bands:
+        raise SegkitError("choose one page or take the pages as bands, not both")
+    if nodata is not None and not isinstance(nodata, Real):
+        raise SegkitError(f"nodata must be a number, not {nodata!r}")
+    with about_file(path), _opened(Path(path)) as file:
+        document = _document(file, Path(path), needs_every_page=page is None)
+        pages = _chosen_pages(document, page, pages_as_bands)
+        _check_size(pages, max_pixels)
+        raster = pages[0].decode() if len(pages) == 1 else _stacked(pages)
+        return replace(develop(raster, bands, nodata), name=os.fspath(path))
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a pipe or a device"
+        raise SegkitError(f"this is {kind}; name a picture file")
+    if status.st_size == 0:
+        raise SegkitError("the file is empty; get a new copy")
+    # Unbuffered, since libvips moves the same descriptor.
+    with path.open("rb", buffering=0) as file:
+        yield file
+
+
+def _document(file: BinaryIO, path: Path, *, needs_every_page: bool) -> Document:
+    kind = vips.identify(file)
+    if kind == "tiff":
+        from segkit.io import tiff
+
+        return tiff.open_document(file, path, needs_every_page=needs_every_page)
+    if kind == "heif":
+        avif = pillow.open_avif(file)
+        if avif is None:
+            return pillow.open_heic(file)
+        if avif.n_pages > 1:
+            return avif
+    if kind == "png" and (animation := pillow.open_animated_png(file)):
+        return animation
+    if kind is not None:
+        return vips.open_document(file, kind)
+    if document := pillow.open_document(file) or pillow.open_avif(file):
+        return document
+    raise SegkitError(
+        "not an image that segkit reads; "
+        "save it as JPEG, PNG, TIFF, WebP, AVIF, HEIC, GIF, BMP, PNM or JPEG 2000"
+    )
+
+
+def _chosen_pages(document: Document, page: int | None, pages_as_bands: bool) -> list[Page]:
+    count = document.n_pages
+    if pages_as_bands:
+        if count > MAX_BANDS:
+            raise SegkitError(f"{count} pages are over the limit of {MAX_BANDS} bands; use --page")
+        return [document.page(index) for index in range(count)]
+    if page is None and count > 1:
+        raise SegkitError(
+            f"the file has {count} pages or frames; choose one with --page N, or use "
+            "--pages-as-bands (in Python, read_image takes page= and pages_as_bands=)"
+        )
+    if page is not None and page > count:
+        raise SegkitError(f"there is no page {page}; the last is page {count}")
+    return [document.page((page or 1) - 1)]
+
+
+def _check_size(pages: list[Page], max_pixels: int) -> None:
+    width, height = pages[0].width, pages[0].height
+    if any((page.width, page.height) != (width, height) for page in pages):
+        raise SegkitError("the pages differ in size, so they cannot be bands; use --page")
+    n_bands = sum(page.n_bands for page in pages)
+    count = width * height * max(n_bands, 4) // 4
+    if count > max_pixels:
+        size = f"{width}x{height} pixels" + (f" in {n_bands} bands" if n_bands > 4 else "")
+        raise SegkitError(
+            f"{size} are over the limit of {max_pixels:,} pixels; "
+            f"if memory allows, raise it with --max-pixels {count}"
+        )
+
+
+def _stacked(pages: list[Page]) -> Raster:
+    rasters = [page.decode() for page in pages]
+    alphas = [raster.alpha > 0 for raster in rasters if raster.alpha is not None]
+    return replace(
+        rasters[0],
+        samples=np.concatenate([raster.samples for raster in rasters], axis=2),
+        model="bands",
+        alpha=np.logical_and.reduce(alphas) if alphas else None,
+    )

@@ -1,0 +1,137 @@
+"""TIFF. tifffile reads the tags and measured samples; libvips converts print and fax colours."""
+
+import math
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile
+
+from segkit.arrays import Array
+from segkit.errors import SegkitError
+from segkit.io import geo, vips
+from segkit.io.raster import DamagedError, Document, Page, Raster
+from segkit.parallel import thread_count
+
+NODATA_TAG = 42113
+_ORIENTATION_TAG = 274
+_ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
+
+
+def open_document(file: BinaryIO, path: Path, *, needs_every_page: bool) -> Document:
+    file.seek(0)
+    with _damage_reported():
+        tiff = TiffFile(file)
+        tiff.pages.useframes = False
+        directories = [page.aspage() for page in tiff.pages]
+        # Overviews, thumbnails and masks serve a page and are none themselves.
+        pages = [page for page in directories if not (page.is_reduced or page.is_mask)]
+        pages = pages or [directories[0]]
+        if needs_every_page and _chain_is_cut(tiff):
+            raise ValueError("later pages are missing; --page N reads those that are left")
+        # A large ImageJ stack has one directory for all its planes.
+        is_stack = len(directories) == 1 and tiff.series[0].is_truncated
+        n_pages = tiff.series[0].size // pages[0].size if is_stack else len(pages)
+
+    def open_page(index: int) -> Page:
+        page = pages[0 if is_stack else index]
+        masks = [mask for mask in directories if mask.is_mask and len(pages) == 1]
+
+        def decode() -> Raster:
+            with _damage_reported():
+                return _decode(page, index if is_stack else 0, masks, path)
+
+        return Page(page.imagewidth, page.imagelength, page.samplesperpixel, decode)
+
+    return Document(n_pages, open_page)
+
+
+@contextmanager
+def _damage_reported() -> Iterator[None]:
+    try:
+        yield
+    except SegkitError:
+        raise
+    except (ValueError, LookupError, RuntimeError, TypeError, struct.error) as error:
+        raise DamagedError.because(error) from error
+
+
+def _chain_is_cut(tiff: Any) -> bool:
+    """Whether the last directory points to another. tifffile only logs that."""
+    tiff.filehandle.seek(tiff.pages.next_page_offset)
+    return any(tiff.filehandle.read(tiff.tiff.offsetsize))
+
+
+def _decode(page: Any, plane: int, masks: list[Any], path: Path) -> Raster:
+    ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))
+    if max(ends) > page.parent.filehandle.size:
+        raise ValueError("it ends before its last pixels")
+    if page.imagedepth > 1 or page.dtype is None or page.dtype.kind == "c":
+        raise SegkitError("volume and complex TIFFs are not supported; save plain pages")
+    nodata = _nodata(page)
+    if page.photometric == PHOTOMETRIC.PALETTE:
+        raster = _from_palette(_samples(page, plane)[..., 0], page.colormap, nodata)
+    elif page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB) and page.bitspersample >= 8:
+        raster = replace(_from_samples(_samples(page, plane), page), nodata=nodata)
+    else:
+        raster = replace(vips.tiff_page(path, page.index), nodata=nodata)
+    for mask in masks:
+        if mask.shape == raster.samples.shape[:2] and raster.alpha is None:
+            raster = replace(raster, alpha=mask.asarray())
+    georeference = geo.from_tags(page.tags)
+    # Mapping software ignores the orientation, and positions refer to the stored pixels.
+    orientation = 1 if georeference else int(page.tags.valueof(_ORIENTATION_TAG, 1))
+    return replace(raster, orientation=orientation, georeference=georeference)
+
+
+def _samples(page: Any, plane: int) -> Array:
+    """Return (H, W, C) samples, whether the bands are stored together or apart."""
+    if plane:
+        file = page.parent.filehandle
+        file.seek(page.dataoffsets[0] + plane * page.nbytes)
+        stored = file.read_array(page.parent.byteorder + page.dtype.char, page.size)
+    else:
+        stored = page.asarray(maxworkers=thread_count())
+    separate, _, height, width, together = page.shaped
+    planes = stored.reshape(separate, height, width, together)
+    return planes[0] if separate == 1 else np.moveaxis(planes[..., 0], 0, -1)
+
+
+def _nodata(page: Any) -> float | None:
+    text = page.tags.valueof(NODATA_TAG)
+    value = float(text.replace(",", ".")) if text and text.strip() else math.nan
+    return None if math.isnan(value) else value
+
+
+def _from_palette(indices: Array, colormap: Array, nodata: float | None) -> Raster:
+    # Some writers put 8-bit colours into the 16-bit table.
+    colors = (colormap >> 8 if colormap.max() > 255 else colormap).T.astype(np.uint8)
+    samples = colors.take(indices, axis=0)
+    return Raster(samples, "rgb", None if nodata is None else indices != nodata)
+
+
+def _from_samples(samples: Array, page: Any) -> Raster:
+    depth = 3 if page.photometric == PHOTOMETRIC.RGB else 1
+    extras = tuple(page.extrasamples)
+    if not extras and (depth, samples.shape[2]) == (3, 4):  # As OpenCV writes RGBA.
+        extras = (EXTRASAMPLE.UNASSALPHA,)
+    alpha = None
+    if extra := next((extra for extra in extras if extra in _ALPHAS), None):
+        band = samples.shape[2] - len(extras) + extras.index(extra)
+        alpha, samples = samples[..., band], np.delete(samples, band, axis=2)
+        if extra == EXTRASAMPLE.ASSOCALPHA:
+            _unpremultiply(samples, alpha)
+    model = "bands" if samples.shape[2] != depth else "rgb" if depth == 3 else "gray"
+    return Raster(samples, model, alpha, page.iccprofile)
+
+
+def _unpremultiply(samples: Array, alpha: Array) -> None:
+    is_float = samples.dtype.kind == "f"
+    opaque = 1 if is_float else np.iinfo(samples.dtype).max
+    partial = (alpha > 0) & (alpha < opaque)
+    colors = samples[partial] * (opaque / alpha[partial][:, None])
+    samples[partial] = colors if is_float else np.rint(colors.clip(max=opaque))
