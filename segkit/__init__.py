@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from segkit import plot as plot
+    from segkit.analysis import crosscheck as crosscheck
+    from segkit.analysis import elbow as elbow
+    from segkit.cluster import distances as distances
     from segkit.cluster.bayes import BayesClassifier as BayesClassifier
-    from segkit.cluster.crosscheck import crosscheck as crosscheck
-    from segkit.cluster.elbow import elbow as elbow
+    from segkit.cluster.distances import matrix_power as matrix_power
     from segkit.cluster.kmeans import KMeans as KMeans
     from segkit.cluster.meanshift import MeanShift as MeanShift
     from segkit.cluster.whiten import Whitener as Whitener
@@ -40,22 +42,23 @@ _HOMES = {
     "Segmentation": "segmentation",
     "SpatialMeanShift": "regions.spatial",
     "Whitener": "cluster.whiten",
-    "crosscheck": "cluster.crosscheck",
-    "elbow": "cluster.elbow",
+    "crosscheck": "analysis",
+    "elbow": "analysis",
     "fit": "model",
+    "matrix_power": "cluster.distances",
     "mean_shift_filter": "regions.filter",
     "pixel_features": "features",
     "read_image": "io.read",
     "segment": "pipeline",
     "threads": "parallel",
 }
-__all__ = ["plot"]
-__all__ += _HOMES
+_MODULES = {"distances": "cluster.distances", "plot": "plot"}
+__all__ = [*_HOMES, *_MODULES]
 
 
 def __getattr__(name: str) -> Any:
-    if name == "plot":
-        return import_module("segkit.plot")
+    if name in _MODULES:
+        return import_module(f"segkit.{_MODULES[name]}")
     if name in _HOMES:
         return getattr(import_module(f"segkit.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'segkit' has no attribute {name!r}")

@@ -55,11 +55,13 @@ def points(values: ArrayLike, n_dims: int | None = None, name: str = "points") -
         raise SegkitError(f"{name} must have shape (N, D), N and D >= 1, not {array.shape}{hint}")
     if n_dims is not None and array.shape[1] != n_dims:
         raise SegkitError(f"{name} must have {n_dims} columns, not {array.shape[1]}")
-    if array.dtype != np.float32:
-        array = array.astype(np.float64, copy=False)
-    if not (np.isfinite(array.min()) and np.isfinite(array.max())):
+    largest = max(abs(float(array.min())), abs(float(array.max())))
+    if not math.isfinite(largest):
         raise SegkitError(f"{name} contain NaN or infinity; drop those rows first")
-    return array
+    if largest > 1e140 or 0 < largest < 1e-140:
+        raise SegkitError(f"{name} of size {largest:.0e} cannot be squared; rescale them first")
+    squares_fit = array.dtype == np.float32 and (largest == 0 or 1e-10 < largest < 1e15)
+    return array if squares_fit else array.astype(np.float64, copy=False)
 
 
 def weights(values: ArrayLike | None, n_points: int) -> Floats:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -104,12 +105,12 @@ class PixelFeatures:
     def map(self, work: Callable[[slice | Array, Planes], Result]) -> list[Result]:
         """Return `work(positions, planes)` for each chunk of the valid pixels, in order."""
 
-        def work_on_chunk(start: int, stop: int) -> Result:
+        def work_on_chunk(start: int, stop: int) -> list[Result]:
             where = self.image.valid_in(start, stop)
-            return work(where, self.at(where))
+            return [work(where, self.at(where))] if isinstance(where, slice) or len(where) else []
 
         chunk = _VALUES_PER_CHUNK // max(len(self.space.axes), 3)
-        return map_chunks(work_on_chunk, self.image.n_pixels, chunk)
+        return list(chain(*map_chunks(work_on_chunk, self.image.n_pixels, chunk)))
 
     def all(self) -> Planes:
         """Return the (D, N) features of all valid pixels, row by row."""

@@ -3,10 +3,11 @@
 import inspect
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from segkit import checks
-from segkit.arrays import Floats
+from segkit.arrays import Array, Floats, Labels, Planes
 from segkit.errors import NotFittedError, SegkitError
 
 
@@ -27,9 +28,12 @@ class Estimator:
             setattr(self, name, value)
         return self
 
-    def _points_like_fitted(self, values: ArrayLike) -> Floats:
+    def _require_fitted(self) -> None:
         if not hasattr(self, "n_features_in_"):
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
+
+    def _points_like_fitted(self, values: ArrayLike) -> Floats:
+        self._require_fitted()
         return checks.points(values, self.n_features_in_)
 
     def __repr__(self) -> str:
@@ -52,3 +56,31 @@ class Estimator:
             transformer_tags=TransformerTags() if hasattr(self, "transform") else None,
             classifier_tags=ClassifierTags() if is_classifier else None,
         )
+
+
+class Clusterer(Estimator):
+    _estimator_type = "clusterer"
+    cluster_centers_: Floats
+    labels_: Labels
+
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        raise NotImplementedError
+
+    def fit_predict(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> Labels:
+        """Cluster the points and return their labels."""
+        return self.fit(X, sample_weight=sample_weight).labels_
+
+    @staticmethod
+    def _with_weight(planes: Planes, sample_weight: ArrayLike | None) -> tuple[Planes, Floats]:
+        """Return the points whose weight is above zero, and those weights."""
+        weights = checks.weights(sample_weight, planes.shape[1])
+        if sample_weight is None or weights.all():
+            return planes, weights
+        return planes.compress(weights > 0, axis=1), weights[weights > 0]
+
+
+def by_falling_size(sizes: Array, centers: Floats) -> Array:
+    """Return the order of clusters by falling size, ties broken by their centres."""
+    return np.lexsort((*centers.T[::-1], -sizes))

@@ -115,8 +115,8 @@ def linear_to_luv(planes: Planes) -> None:
         x, y, z = _relative_xyz(first[i], second[i], third[i])
         lightness = _lightness(_compress(y))
         total = f32(WHITE_X) * x + f32(15) * y + f32(3 * WHITE_Z) * z
-        # Black has no chromaticity, and noise below black would divide by nearly nothing.
-        has_color = min(x, y, z) >= 0 and total > f32(1e-12)
+        # Greys have no chroma, and noise below black would divide by nearly nothing.
+        has_color = min(x, y, z) >= 0 and total > f32(1e-12) and (x != y or z != y)
         u = f32(4 * WHITE_X) * x / total - f32(WHITE_U) if has_color else f32(0)
         v = f32(9) * y / total - f32(WHITE_V) if has_color else f32(0)
         first[i], second[i], third[i] = lightness, f32(13) * lightness * u, f32(13) * lightness * v

@@ -1,0 +1,41 @@
+"""The nearest centre of each point."""
+
+import numpy as np
+
+from segkit.arrays import Floats, Labels, Planes
+from segkit.kernels import lloyd as kernels
+from segkit.parallel import map_chunks
+
+# Differences per chunk: a millisecond or so, which is worth a thread.
+_CHUNK_WORK = 1 << 23
+
+
+def as_planes(points: Floats) -> Planes:
+    """Return (N, D) points as (D, N) planes."""
+    if points.T.flags.c_contiguous and points.flags.writeable:
+        return points.T
+    planes = np.empty(points.shape[::-1], points.dtype)
+
+    def transpose(start: int, stop: int) -> None:
+        planes[:, start:stop] = points[start:stop].T
+
+    map_chunks(transpose, len(points), max(64, (1 << 17) // len(planes)))
+    return planes
+
+
+def chunk_size(n_dims: int, n_centers: int) -> int:
+    """Return how many points to hand a thread at a time."""
+    return max(4096, _CHUNK_WORK // ((n_dims + 2) * (n_centers + 8)))
+
+
+def nearest(planes: Planes, centers: Floats) -> tuple[Labels, Floats]:
+    """Return each point's nearest centre, the earlier one in a tie, and its squared distance."""
+    n_dims, n_points = planes.shape
+    labels, distances = np.empty(n_points, np.int32), np.empty(n_points, planes.dtype)
+    centers = np.array(centers, np.float64, order="C")
+
+    def search(start: int, stop: int) -> None:
+        kernels.nearest(planes, start, centers, 0, labels[start:stop], distances[start:stop])
+
+    map_chunks(search, n_points, chunk_size(n_dims, len(centers)))
+    return labels, distances

@@ -1,0 +1,56 @@
+"""A weighted sample of a picture's pixels."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from segkit.arrays import Array, Floats, Planes
+from segkit.cluster.importance import Importance, pilot_size, spread_positions
+from segkit.features import FeatureSpace, PixelFeatures
+
+WHITENING_SAMPLE_SIZE = 1 << 15
+
+
+class Sample(NamedTuple):
+    points: Floats
+    """(N, D) features."""
+    weights: Floats
+    """(N,) how many pixels each point stands for."""
+    positions: Array
+    """(N,) flat positions in the picture."""
+
+
+def sample_pixels(features: PixelFeatures, size: int, n_clusters: int = 8) -> Sample:
+    """Return about `size` pixels, or all of them if there are not many more.
+
+    Every pixel is looked at, and one that lies far from the `n_clusters` main colours is kept
+    however rare it is. The same picture always gives the same sample.
+    """
+    image = features.image
+    if image.n_valid <= 2 * size:
+        everywhere = np.arange(image.n_pixels)[image.valid_in(0, image.n_pixels)]
+        return Sample(features.at(everywhere).T, np.ones(len(everywhere)), everywhere)
+
+    rng = np.random.default_rng(0)
+    pilot = spread_positions(image.n_valid, pilot_size(n_clusters), rng)
+    if image.valid is not None:
+        pilot = np.flatnonzero(image.valid)[pilot]
+    importance = Importance.from_pilot(features.at(pilot), n_clusters, size / image.n_valid, rng)
+
+    def draw(where: slice | Array, planes: Planes) -> tuple[Planes, Floats, Array]:
+        first = where.start if isinstance(where, slice) else int(where[0])
+        indices, weights = importance.draw(planes, None, seed=first)
+        positions = indices + first if isinstance(where, slice) else where[indices]
+        return planes.take(indices, axis=1), weights, positions
+
+    planes, weights, positions = zip(*features.map(draw), strict=True)
+    return Sample(np.hstack(planes).T, np.concatenate(weights), np.concatenate(positions))
+
+
+def whitened(space: FeatureSpace, sample: Sample) -> FeatureSpace:
+    """Return the space in which the sample has no correlation and unit variance."""
+    from segkit.cluster.whiten import Whitener
+
+    whitener = Whitener().fit(sample.points, sample_weight=sample.weights)
+    return replace(space, whitening=(whitener.mean_, np.ascontiguousarray(whitener.matrix_)))
