@@ -87,7 +87,14 @@ class Segmentation:
 
         min_size = checks.whole_number("min_size", min_size)
         labels, tally = connected_regions(self.image, self.labels, min_size)
-        return Segmentation(self.image, labels, tally, pixel_size=self.pixel_size)
+        pieces = Segmentation(self.image, labels, tally, pixel_size=self.pixel_size)
+        if self.names is None or min_size > 1:  # A joined piece has no one class.
+            return pieces
+        classes = np.zeros(pieces.n_labels + 1, np.int32)
+        classes[labels] = self.labels
+        names = tuple(self.names[label] for label in classes.tolist())
+        palette = None if self.palette is None else self.palette[classes]
+        return replace(pieces, names=names, palette=palette)
 
     def cut(self, n_regions: int) -> Segmentation:
         """Return the level of the merge tree that has `n_regions` regions."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -22,6 +23,10 @@ from segkit.io.raster import Document, Page, Raster
 from segkit.io.text import about_file
 
 MAX_PIXELS = 500_000_000
+_SUFFIXES = re.compile(
+    r"\.(jpe?g|jpe|jfif|mpo|a?png|tiff?|webp|avif|hei[cf]|hif|gif|bmp|p[bgpnf]m|jp[2x]|j2[kc])",
+    re.IGNORECASE,
+)
 
 
 def read_image(
@@ -58,6 +63,20 @@ def read_image(
         _check_size(pages, max_pixels)
         raster = pages[0].decode() if len(pages) == 1 else _stacked(pages)
         return replace(develop(raster, bands, nodata), name=os.fspath(path))
+
+
+def is_picture(path: Path) -> bool:
+    """Whether a file in a folder is meant as a picture: by its suffix, or else by its content.
+
+    Camera raw files and map overviews are TIFF inside, so other suffixes are not looked into.
+    """
+    if re.fullmatch(r"\.[a-z][a-z0-9]*", path.suffix, re.IGNORECASE):
+        return bool(_SUFFIXES.fullmatch(path.suffix))
+    try:
+        with _opened(path) as file:
+            return bool(vips.identify(file) or pillow.open_document(file))
+    except (SegkitError, OSError):
+        return False
 
 
 @contextmanager

@@ -30,6 +30,8 @@ def open_document(file: BinaryIO, path: Path, *, needs_every_page: bool) -> Docu
         directories = [page.aspage() for page in tiff.pages]
         # Overviews, thumbnails and masks serve a page and are none themselves.
         pages = [page for page in directories if not (page.is_reduced or page.is_mask)]
+        if not pages and directories[0].subifds:
+            raise SegkitError("this is a camera raw file; develop it to TIFF or JPEG first")
         pages = pages or [directories[0]]
         if needs_every_page and _chain_is_cut(tiff):
             raise ValueError("later pages are missing; --page N reads those that are left")

@@ -1,0 +1,104 @@
+"""From the files and folders that were named to a list of pictures."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from segkit.errors import SegkitError
+from segkit.io.encode import is_signed
+from segkit.io.read import is_picture
+from segkit.io.text import about_file
+
+
+class Input(NamedTuple):
+    path: Path
+    stem: Path
+    """What its outputs are called within a folder, without a suffix. No two inputs share one."""
+
+
+class Inputs(NamedTuple):
+    found: list[Input]
+    is_several: bool
+    """Whether a folder or more than one file was named, however many pictures that gave."""
+    n_earlier_outputs: int
+    """How many pictures in the folders were passed over because segkit wrote them."""
+
+
+def find_inputs(
+    named: Sequence[Path], *, recursive: bool = False, ignored: Collection[Path] = ()
+) -> Inputs:
+    """List the named files, and the pictures in the named folders, each once and in order.
+
+    Within folders, segkit's own outputs and the `ignored` files and subfolders are passed over.
+    """
+    skipped = {Path(os.path.realpath(path)) for path in ignored}
+    paths: dict[Path, Path] = {}
+    roots, n_earlier_outputs = [], 0
+    for path in named:
+        members = [path]
+        if is_folder := os.path.isdir(path):  # noqa: PTH112 - Path.is_dir can raise.
+            pictures = list(pictures_in(path, recursive=recursive, skipped=skipped))
+            members = [picture for picture in pictures if not is_signed(picture)]
+            n_earlier_outputs += len(pictures) - len(members)
+        roots.append(_absolute(path) if is_folder else _absolute(path).parent)
+        for member in members:
+            paths.setdefault(_absolute(member), member)
+    if not paths:
+        with about_file(named[0]):
+            raise SegkitError(_why_empty(n_earlier_outputs, recursive))
+    stems = _distinct_stems(_relative(list(paths), roots))
+    found = [Input(*pair) for pair in zip(paths.values(), stems, strict=True)]
+    return Inputs(found, len(named) > 1 or is_folder, n_earlier_outputs)
+
+
+def pictures_in(folder: Path, *, recursive: bool, skipped: Collection[Path] = ()) -> Iterator[Path]:
+    """Yield a folder's pictures by name. Hidden files and linked folders are left out."""
+    with about_file(folder), os.scandir(folder) as listing:
+        entries = sorted(listing, key=lambda entry: entry.name)
+    real_folder = folder.resolve()
+    for entry in entries:
+        path = folder / entry.name
+        if entry.name.startswith(".") or real_folder / entry.name in skipped:
+            continue
+        if not entry.is_dir():
+            if is_picture(path):
+                yield path
+        elif recursive and not entry.is_symlink():
+            yield from pictures_in(path, recursive=True, skipped=skipped)
+
+
+def _absolute(path: Path) -> Path:
+    """Return a path from the root. A linked file keeps its own name and place."""
+    if path.name in ("", "..") or os.path.isdir(path):  # noqa: PTH112
+        return Path(os.path.realpath(path))
+    return Path(os.path.realpath(path.parent), path.name)
+
+
+def _why_empty(n_earlier_outputs: int, recursive: bool) -> str:
+    if n_earlier_outputs:
+        return "the only pictures here are segkit's own outputs; to use them, name the files"
+    return "there are no pictures here" + ("" if recursive else "; --recursive looks in subfolders")
+
+
+def _relative(paths: list[Path], roots: list[Path]) -> list[Path]:
+    """Return the paths from the deepest folder that holds all that was named."""
+    shared = os.path.commonprefix([root.parts[1:] for root in roots])
+    return [Path(*path.parts[1 + len(shared) :]) for path in paths]
+
+
+def _distinct_stems(paths: list[Path]) -> list[Path]:
+    """Drop the suffixes, except where they tell files apart. Some disks ignore case."""
+    counts = Counter(str(path.with_name(path.stem)).casefold() for path in paths)
+    taken: Counter[str] = Counter()
+    stems = []
+    for path in paths:
+        stem = path.with_name(path.stem)
+        stem = first_choice = stem if counts[str(stem).casefold()] == 1 else path
+        while taken[str(stem).casefold()]:
+            taken[str(first_choice).casefold()] += 1
+            stem = path.with_name(f"{first_choice.name}-{taken[str(first_choice).casefold()]}")
+        taken[str(stem).casefold()] += 1
+        stems.append(stem)
+    return stems

@@ -1,0 +1,100 @@
+"""What a run is asked to write."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from segkit.io import formats
+
+if TYPE_CHECKING:
+    from segkit.segmentation import Segmentation
+
+# The kinds of file that each input has for itself. Labels come first: they can be refused after
+# the work, for too many ids, and that should leave nothing behind.
+KINDS = {
+    "labels": formats.LABELS,
+    "mask": formats.MASK,
+    "cutout": formats.CUTOUT,
+    "mean": formats.PICTURE,
+    "distinct": formats.PICTURE,
+    "overlay": formats.PICTURE,
+    "geojson": formats.GEOJSON,
+    "plot": formats.PLOT,
+}
+_MATPLOTLIB = threading.Lock()  # It is not thread-safe.
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The files to write, and what to do about those that exist.
+
+    Attributes:
+        places: For each kind that is wanted, a file or a folder.
+        table, coco: The files that gather all inputs.
+        picture_format, labels_format: The suffixes within folders, without the dot. By default
+            a TIFF's mean colours and labels are TIFF, and all else is PNG.
+        labels, points: What masks and cut-outs show: these labels, and those at these (x, y).
+        pieces: Split clusters into connected pieces first.
+        force: Replace existing files.
+        skip_existing: Keep existing files, and add to the table and the COCO file.
+    """
+
+    places: Mapping[str, Path] = field(default_factory=dict)
+    table: Path | None = None
+    coco: Path | None = None
+    picture_format: str | None = None
+    labels_format: str | None = None
+    labels: tuple[int, ...] = ()
+    points: tuple[tuple[int, int], ...] = ()
+    pieces: bool = False
+    force: bool = False
+    skip_existing: bool = False
+
+    @property
+    def paths(self) -> list[Path]:
+        return [*self.places.values(), *filter(None, (self.table, self.coco))]
+
+    def stated_suffix(self, kind: str) -> str | None:
+        is_picture = KINDS[kind] is formats.PICTURE
+        name = self.picture_format if is_picture else self.labels_format if kind == "labels" else ""
+        return f".{name}" if name else None
+
+    def suffix(self, kind: str, source: Path) -> str:
+        """Return the suffix for an output whose name is left to segkit."""
+        keeps_tiff = kind in ("mean", "labels") and source.suffix.lower() in formats.TIFF
+        return self.stated_suffix(kind) or (".tif" if keeps_tiff else KINDS[kind].suffixes[0])
+
+    def save(self, seg: Segmentation, targets: Mapping[str, Path]) -> None:
+        """Write one result's own files, given by kind."""
+        points = self.points or None
+        if targets.keys() & {"mask", "cutout"}:
+            seg.mask(self.labels, at=points)  # Refuses a wrong choice before the first file.
+        for kind in (kind for kind in KINDS if kind in targets):
+            path = targets[kind]
+            match kind:
+                case "labels":
+                    seg.save_labels(path)
+                case "mask":
+                    seg.save_mask(path, self.labels, at=points)
+                case "cutout":
+                    seg.save_cutout(path, self.labels, at=points)
+                case "overlay":
+                    seg.save_overlay(path)
+                case "geojson":
+                    seg.save_geojson(path)
+                case "plot":
+                    _save_plot(seg, path)
+                case _:
+                    seg.save(path, kind)
+
+
+def _save_plot(seg: Segmentation, path: Path) -> None:
+    from segkit import plot
+    from segkit.io.write import write_figure
+
+    with _MATPLOTLIB:
+        write_figure(path, plot.summary(seg))

@@ -1,0 +1,110 @@
+"""Naming every output and checking it, before any work starts."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from itertools import count
+from pathlib import Path
+
+from segkit.batch import UsageError
+from segkit.batch.inputs import Input, Inputs
+from segkit.batch.outputs import KINDS, Outputs
+from segkit.errors import SegkitError
+from segkit.io import formats
+from segkit.io.atomic import check_writable
+from segkit.io.text import about_file, printable
+
+Targets = dict[str, Path]
+
+
+def default_place(inputs: Inputs, outputs: Outputs, word: str) -> Path:
+    """Return a new name in the current folder: `photo-kmeans.png`, or `segkit-kmeans` for many."""
+    if inputs.is_several:
+        return Path(f"segkit-{word}")
+    source = inputs.found[0].path
+    stem, suffix = f"{source.stem}-{word}", outputs.suffix("mean", source)
+    names = (Path(f"{stem}-{n}{suffix}" if n > 1 else stem + suffix) for n in count(1))
+    may_exist = outputs.force or outputs.skip_existing
+    return next(name for name in names if may_exist or not os.path.lexists(name))
+
+
+def plan_targets(inputs: Inputs, outputs: Outputs, protected: Iterable[Path] = ()) -> list[Targets]:
+    """Return each input's own files by kind, having checked that all outputs can be written.
+
+    Neither the inputs nor the `protected` files, such as masks, may be replaced.
+    """
+    for path, allowed in ((outputs.table, formats.TABLE), (outputs.coco, formats.COCO)):
+        if path is not None:
+            allowed.of(path)
+    plans: list[Targets] = [{} for _ in inputs.found]
+    folders = Counter(os.path.realpath(place) for place in outputs.places.values())
+    for kind, place in outputs.places.items():
+        if _is_folder(kind, place, outputs, inputs.is_several):
+            is_shared = folders[os.path.realpath(place)] > 1
+            for targets, item in zip(plans, inputs.found, strict=True):
+                targets[kind] = _within(place, item, kind, outputs, is_shared)
+        else:
+            plans[0][kind] = place
+    own_files = [path for targets in plans for path in targets.values()]
+    check_targets(
+        [*own_files, *filter(None, (outputs.table, outputs.coco))],
+        [*(item.path for item in inputs.found), *protected],
+        may_exist=outputs.force or outputs.skip_existing,
+    )
+    return plans
+
+
+def check_targets(targets: Iterable[Path], inputs: Iterable[Path], *, may_exist: bool) -> None:
+    """Refuse an output that is an input, is named twice, cannot be written, or exists unasked."""
+    sources = set(filter(None, map(_identity, inputs)))
+    seen: set[str] = set()
+    existing = []
+    for target in targets:
+        with about_file(target):
+            real, identity = os.path.realpath(target), _identity(target)
+            if identity in sources:
+                raise SegkitError("this is an input, and is never overwritten; choose another name")
+            if real in seen:
+                raise UsageError("two outputs have this name; give each its own")
+            seen.add(real)
+            check_writable(Path(real))
+            existing += [target] if identity else []
+    if existing and not may_exist:
+        others = f", as do {len(existing) - 1} more" if len(existing) > 1 else ""
+        resume = ", --skip-existing to resume" if len(sources) > 1 else ""
+        raise SegkitError(
+            f"{printable(existing[0])} exists{others}; "
+            f"use --force to overwrite{resume}, or choose another name"
+        )
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """Return what all names and links of an existing file have in common."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _is_folder(kind: str, place: Path, outputs: Outputs, is_several: bool) -> bool:
+    with about_file(place):
+        # A pattern like *.jpg should not mean something else when it matches just one file.
+        if place.is_dir() or not place.suffix:
+            return True
+        if is_several:
+            if any(place.suffix.lower() in known.suffixes for known in KINDS.values()):
+                raise UsageError("with several inputs, this must name a folder")
+            return True
+        suffix, stated = KINDS[kind].of(place), outputs.stated_suffix(kind)
+        if stated is not None and suffix.replace(".tiff", ".tif").replace("jpeg", "jpg") != stated:
+            raise UsageError(f"this name contradicts the format {stated[1:]}; drop one of them")
+        return False
+
+
+def _within(folder: Path, item: Input, kind: str, outputs: Outputs, is_shared: bool) -> Path:
+    """Name an output after its input, adding the kind where other files have that name too."""
+    stem = folder / item.stem
+    is_beside_input = os.path.realpath(stem.parent) == os.path.realpath(item.path.parent)
+    tag = f"-{kind}" if is_shared or is_beside_input else ""
+    return stem.with_name(stem.name + tag + outputs.suffix(kind, item.path))

@@ -1,0 +1,134 @@
+"""The shared groups of options. Importing this loads no NumPy, so that --help is quick."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from segkit.cli.groups import Numbers, option, option_group
+
+if TYPE_CHECKING:
+    from segkit.batch.outputs import Outputs
+    from segkit.batch.reading import Reading
+
+PATH = click.Path(path_type=Path, readable=False)
+COUNT = click.IntRange(min=1)
+SEED = click.IntRange(min=0)
+POSITIVE = click.FloatRange(0, math.inf, min_open=True, max_open=True)
+SPACES = ("lab", "rgb", "luv", "hsv", "gray", "bands")
+
+inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
+min_size_option = click.option(
+    "--min-size", type=COUNT, default=1, metavar="N", help="Join smaller pieces to a neighbour."
+)
+
+
+class Running(NamedTuple):
+    recursive: bool = False
+    jobs: int | None = None
+    quiet: bool = False
+    as_json: bool = False
+
+
+def count_or_auto(text: str) -> int | str:
+    if text != "auto" and not (text.isdecimal() and int(text) >= 1):
+        raise click.BadParameter(f"expected a whole number of at least 1, or auto, not {text!r}")
+    return text if text == "auto" else int(text)
+
+
+def _reading(max_pixels: int | None, **values: Any) -> Reading:
+    from segkit.batch.reading import Reading
+
+    if values["page"] and values["pages_as_bands"]:
+        raise click.UsageError("--page and --pages-as-bands contradict each other; drop one")
+    if (ends := values["value_range"]) and not -math.inf < ends[0] < ends[1] < math.inf:
+        raise click.UsageError("--value-range takes BLACK,WHITE, with the smaller number first")
+    if values["bands"] and min(values["bands"]) < 1:
+        raise click.UsageError("--bands count from 1")
+    return Reading(**values, max_pixels=max_pixels or Reading.max_pixels)
+
+
+def _outputs(label: tuple[tuple[int, ...], ...], at: Any, **values: Any) -> Outputs:
+    from segkit.batch.outputs import KINDS, Outputs
+
+    places = {kind: place for kind in KINDS if (place := values.pop(f"{kind}_place"))}
+    if values["force"] and values["skip_existing"]:
+        raise click.UsageError("--force and --skip-existing contradict each other; drop one")
+    if bool(label or at) != bool(places.keys() & {"mask", "cutout"}):
+        raise click.UsageError("--cutout or --save-mask goes with --label N or --at X,Y; give both")
+    if values["labels_format"] and "labels" not in places:
+        raise click.UsageError("--labels-format needs --labels FOLDER")
+    return Outputs(places, labels=sum(label, ()), points=at, **values)
+
+
+def _place(*names: str, help: str) -> Any:
+    return option(*names, type=PATH, metavar="PATH", help=help)
+
+
+# fmt: off
+reading_options = option_group(
+    "Reading", "reading", _reading,
+    option("--mask", type=PATH, metavar="PATH",
+           help="Count only where this picture is not black. A folder holds one per input."),
+    option("--nodata", type=float, metavar="VALUE", help="Leave out pixels with this value."),
+    option("--bands", type=Numbers("N,N,...", int), help="Keep only these bands, from 1."),
+    option("--channels", type=click.Choice(["rgb", "bands"]),
+           help="Take three bands as colour, or colour as plain bands."),
+    option("--page", type=COUNT, metavar="N", help="The page or frame to read, from 1."),
+    option("--pages-as-bands", is_flag=True, help="Stack all pages into one picture."),
+    option("--value-range", type=Numbers("BLACK,WHITE", float, 2),
+           help="The values of black and white, if not the usual ones."),
+    option("--max-pixels", type=COUNT, metavar="N",
+           help="Refuse larger pictures.  [default: 500000000]"),
+)
+
+feature_options = option_group(
+    "Features", "features", dict,
+    option("--space", type=click.Choice(SPACES),
+           help="The colour space.  [default: lab; bands for plain bands]"),
+    option("--spatial-weight", type=click.FloatRange(0, math.inf, max_open=True), default=0.0,
+           metavar="W", help="Add position. At 1, the longer side counts like black to white."),
+    option("--whiten", is_flag=True, help="Measure Mahalanobis distance."),
+)
+
+exact_option = click.option(
+    "--exact", is_flag=True, help="Fit on every pixel, not on a summary of them. Far slower."
+)
+
+output_options = option_group(
+    "Outputs (with several inputs, PATH is a folder)", "outputs", _outputs,
+    _place("-o", "--output", "mean_place",
+           help="The picture in mean colours. Without any output, this gets a new name."),
+    _place("--distinct", "distinct_place", help="The picture in distinct colours."),
+    _place("--overlay", "overlay_place", help="The input with the borders drawn."),
+    _place("--labels", "labels_place", help="The label map, as PNG, TIFF or NPY."),
+    _place("--geojson", "geojson_place", help="Polygons on pixel edges."),
+    _place("--plot", "plot_place", help="A sheet that explains the result."),
+    _place("--cutout", "cutout_place", help="The chosen labels, on a transparent ground."),
+    _place("--save-mask", "mask_place", help="The chosen labels, white on black."),
+    option("--label", type=Numbers("N,N,...", int), multiple=True, help="Choose these labels."),
+    option("--at", type=Numbers("X,Y", int, 2), multiple=True,
+           help="Choose the label at this pixel. May be repeated."),
+    option("--table", type=PATH, metavar="FILE", help="Measurements of all inputs: CSV or JSON."),
+    option("--coco", type=PATH, metavar="FILE", help="COCO annotations of all inputs."),
+    option("--pieces", is_flag=True, help="Give each connected piece its own label."),
+    option("--format", "picture_format", type=click.Choice(["png", "tif", "jpg"]),
+           help="The format of pictures in a folder."),
+    option("--labels-format", type=click.Choice(["png", "tif", "npy"]),
+           help="The format of label maps in a folder."),
+    option("-f", "--force", is_flag=True, help="Overwrite existing files, but never an input."),
+    option("--skip-existing", is_flag=True, help="Resume: write only what is missing."),
+)
+
+running_options = option_group(
+    "Running", "running", Running,
+    option("-r", "--recursive", is_flag=True, help="Look in subfolders too."),
+    option("-j", "--jobs", type=COUNT, metavar="N",
+           help="How many files to work on at once.  [default: one per core]"),
+    option("-q", "--quiet", is_flag=True, help="Print no summary and no progress."),
+    option("--json", "as_json", is_flag=True, help="Print the summary as JSON."),
+)
+# fmt: on

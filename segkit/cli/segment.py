@@ -1,0 +1,62 @@
+"""`segkit segment`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from segkit.cli import options
+from segkit.cli.groups import Command
+
+
+@click.command("segment", cls=Command)
+@options.inputs_argument
+@click.option("--regions", type=options.COUNT, metavar="N", help="Give exactly this many regions.")
+@click.option(
+    "--detail",
+    type=float,
+    metavar="D",
+    help="Finer above 0 and coarser below; 1 about doubles the regions.  [default: 0]",
+)
+@click.option("--no-merge", is_flag=True, help="Keep the mean-shift regions unmerged.")
+@click.option(
+    "--spatial-radius",
+    type=options.POSITIVE,
+    metavar="R",
+    help="The window's radius in the input's pixels.  [default: by the picture's size]",
+)
+@click.option(
+    "--color-radius", type=options.POSITIVE, metavar="R", help="The window's radius in Lab units."
+)
+@options.min_size_option
+@options.output_options
+@options.reading_options
+@options.running_options
+def command(
+    inputs: tuple[Path, ...],
+    regions: int | None,
+    detail: float | None,
+    no_merge: bool,
+    spatial_radius: float | None,
+    color_radius: float | None,
+    min_size: int,
+    **groups: Any,
+) -> None:
+    """Find the objects in pictures, as connected regions.
+
+    Each INPUT is a picture or a folder of them. Spatial mean shift finds small regions, which
+    are then merged.
+    """
+    from segkit.batch.job import Recipe
+    from segkit.cli.files import segment_files
+
+    if (regions is not None) + (detail is not None) + no_merge > 1:
+        raise click.UsageError("--regions, --detail and --no-merge each set the level; give one")
+    parameters = {
+        "spatial_radius": spatial_radius,
+        "color_radius": color_radius,
+        "detail": detail or 0.0,
+        "merge": not no_merge,
+    }
+    recipe = Recipe("SpatialMeanShift", parameters, {"n_regions": regions, "min_size": min_size})
+    segment_files(inputs, recipe, **groups)
