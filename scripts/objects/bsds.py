@@ -1,0 +1,73 @@
+"""A BSDS500 folder, and the scores of its region benchmark.
+
+The data are from P. Arbelaez, M. Maire, C. Fowlkes and J. Malik, "Contour Detection and
+Hierarchical Image Segmentation", IEEE TPAMI 33(5), 2011.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy.io import loadmat
+
+from segkit.arrays import Array
+
+
+class Example(NamedTuple):
+    bgr: Array
+    truths: Array
+    """(people, H, W) label maps."""
+
+
+class Scores(NamedTuple):
+    covering: float
+    pri: float
+    vi: float
+
+    def __str__(self) -> str:
+        return f"covering {self.covering:.4f}  PRI {self.pri:.4f}  VI {self.vi:.4f}"
+
+
+def read_folder(folder: Path) -> list[Example]:
+    """Read each ID.jpg that has an ID.mat beside it."""
+    examples = []
+    for path in sorted(folder.glob("*.mat")):
+        bgr = cv2.imread(str(path.with_suffix(".jpg")))
+        if bgr is None:
+            raise SystemExit(f"{path} has no readable {path.stem}.jpg beside it")
+        people = loadmat(path)["groundTruth"][0]
+        examples.append(Example(bgr, np.array([one["Segmentation"][0, 0] for one in people])))
+    if not examples:
+        raise SystemExit(f"{folder} holds no ID.jpg and ID.mat pairs")
+    return examples
+
+
+def overlaps(labels: Array, truth: Array) -> Array:
+    """Return the pixel count of every pair of a label and a true label."""
+    shape = (int(labels.max()) + 1, int(truth.max()) + 1)
+    pairs = labels.astype(np.int64).ravel() * shape[1] + truth.ravel()
+    return np.bincount(pairs, minlength=shape[0] * shape[1]).reshape(shape).astype(np.float64)
+
+
+def compare(table: Array) -> Scores:
+    """Score one segmentation against one person's, from their overlaps."""
+    ours, theirs, n_pixels = table.sum(axis=1), table.sum(axis=0), table.sum()
+    unions = np.maximum(ours[:, None] + theirs - table, 1)
+    covering = (table / unions).max(axis=0) @ theirs / n_pixels
+    disputed = ours @ ours + theirs @ theirs - 2 * np.square(table).sum()
+    information = 2 * _entropy(table) - _entropy(ours) - _entropy(theirs)
+    return Scores(covering, 1 - disputed / (n_pixels * (n_pixels - 1)), information)
+
+
+def summarize(pictures: Iterable[list[Scores]]) -> Scores:
+    """Pool covering over all people; average the others by picture. BSDS has one picture size."""
+    tables = [np.array(scores) for scores in pictures]
+    _, pri, vi = np.mean([table.mean(axis=0) for table in tables], axis=0)
+    return Scores(np.concatenate(tables)[:, 0].mean(), pri, vi)
+
+
+def _entropy(counts: Array) -> float:
+    shares = counts[counts > 0] / counts.sum()
+    return -shares @ np.log2(shares)

@@ -1,0 +1,120 @@
+"""Fit the cost of a merge on the pairs that merging meets."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy.special import expit
+
+from objects.adam import Adam
+from objects.bsds import Example, Scores, compare, overlaps, summarize
+from objects.variants import drawing, recolored
+from segkit.arrays import Array, Floats
+from segkit.image import Image
+from segkit.kernels.merge import N_FEATURES, N_HIDDEN
+from segkit.regions import pyramid
+from segkit.regions.guide import Guide
+from segkit.regions.merge import Merges
+from segkit.regions.network import Network
+from segkit.regions.objects import DEFAULT_WINDOW
+from segkit.regions.pieces import add_rows
+from segkit.regions.scene import Scene
+from segkit.regions.weights import Cost
+
+SIZE_WEIGHT = 0.2
+SIZE_POWER = 0.7
+PAIRS_PER_SCENE = 150
+DECAY = 0.1
+_BORDER_CHANCE, _PAIR_SIZE = 33, 62  # Columns of the features.
+
+
+class Case(NamedTuple):
+    scene: Scene
+    tables: list[Floats]
+    """For each person, the overlaps of the scene's regions with theirs."""
+
+    @classmethod
+    def of(cls, example: Example, network: Network) -> "Case":
+        guide = Guide.of(Image(example.bgr, "bgr"))
+        level = pyramid.reduce(guide.pixels, None)[-1]
+        scene = Scene.of(level, guide.channels, DEFAULT_WINDOW, network)
+        size = scene.labels.shape[::-1]
+        truths = (
+            cv2.resize(one, size, interpolation=cv2.INTER_NEAREST_EXACT) for one in example.truths
+        )
+        return cls(scene, [overlaps(scene.labels, truth) for truth in truths])
+
+    def scores(self, merges: Merges, height: float) -> list[Scores]:
+        groups = merges.groups_below(height)
+        return [compare(add_rows(table, groups, groups.max() + 1)) for table in self.tables]
+
+
+def varied(examples: list[Example], rng: np.random.Generator) -> Iterator[Example]:
+    """Yield each photograph mirrored, then recoloured and reduced; now and then a drawing."""
+    for bgr, truths in examples:
+        yield Example(bgr[:, ::-1].copy(), truths[:, :, ::-1].copy())
+        scale = rng.choice([1, rng.uniform(0.35, 1)])
+        smaller = cv2.resize(bgr, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        yield Example(recolored(smaller, rng), truths)
+        if rng.random() < 0.4:
+            yield drawing(rng)
+
+
+def fit_cost(cases: list[Case], n_rounds: int, rng: np.random.Generator) -> Iterator[Cost]:
+    """Yield a cost after each round of merging with the last one and fitting on all pairs met."""
+    cost = _first_cost()
+    lessons = []
+    for _ in range(n_rounds):
+        lessons += [_pairs_met(case, cost, rng) for case in cases]
+        cost = _fit(np.concatenate(lessons), rng)
+        yield cost
+
+
+def sweep(cases: list[Case], cost: Cost, heights: Floats) -> list[Scores]:
+    trees = [(case, Merges.of(case.scene, cost)) for case in cases]
+    return [summarize(case.scores(tree, height) for case, tree in trees) for height in heights]
+
+
+def _first_cost() -> Cost:
+    """Merge by the network's chance of a border alone."""
+    hidden = np.zeros((N_FEATURES + 1, N_HIDDEN), np.float32)
+    hidden[_BORDER_CHANCE, 0], hidden[-1, 0] = 1, 10
+    return Cost(hidden, np.eye(N_HIDDEN + 1, dtype=np.float32)[0], SIZE_WEIGHT)
+
+
+def _pairs_met(case: Case, cost: Cost, rng: np.random.Generator) -> Floats:
+    """Return some pairs, large ones first: their features, then how far people part them."""
+    seen = np.zeros((40 * len(case.scene.regions), N_FEATURES + 3), np.float32)
+    merges = Merges.of(case.scene, cost, seen)
+    seen = seen[seen[:, -1] > 0]
+    odds = np.exp2(SIZE_POWER * seen[:, _PAIR_SIZE])
+    seen = seen[rng.random(len(seen)) * odds.sum() < PAIRS_PER_SCENE * odds]
+    table = np.hstack(case.tables)
+    parted, n_merged = [], 0
+    for step, small, large in seen[:, -3:].astype(int).tolist():
+        for kept, gone in merges.pairs[n_merged:step].tolist():
+            table[kept] += table[gone]
+        n_merged = step
+        agreement = table[small] @ table[large] / table[small].sum() / table[large].sum()
+        parted.append(1 - agreement * len(case.tables))
+    return np.column_stack([seen[:, :-3], np.float32(parted)])
+
+
+def _fit(lessons: Floats, rng: np.random.Generator, n_steps: int = 4000) -> Cost:
+    mean, spread = lessons[:, :-1].mean(axis=0), lessons[:, :-1].std(axis=0) + 0.05
+    inputs: Array = np.column_stack(
+        [(lessons[:, :-1] - mean) / spread, np.ones_like(lessons[:, 0])]
+    )
+    hidden = rng.normal(0, N_FEATURES**-0.5, (N_FEATURES + 1, N_HIDDEN)).astype(np.float32)
+    output, bias = np.zeros((N_HIDDEN, 1), np.float32), np.zeros(1, np.float32)
+    adam = Adam([hidden, output, bias], n_steps, rate=4e-3, decay=DECAY)
+    for batch in rng.integers(len(lessons), size=(n_steps, 512)):
+        features = inputs.take(batch, axis=0)
+        active = np.maximum(features @ hidden, 0)
+        errors = (expit(active @ output + bias) - lessons[batch, -1:]) / len(batch)
+        by_hidden = features.T @ (errors * output.T * (active > 0))
+        adam.step([by_hidden, active.T @ errors, errors.sum(axis=0)])
+    hidden[:-1] /= spread[:, None]
+    hidden[-1] -= mean @ hidden[:-1]
+    return Cost(hidden, np.append(output, bias), SIZE_WEIGHT)

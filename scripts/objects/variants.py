@@ -1,0 +1,70 @@
+"""Training pictures: altered photographs, and drawings of what photographs seldom show."""
+
+import cv2
+import numpy as np
+
+from objects.bsds import Example
+from segkit.arrays import Array
+
+
+def recolored(bgr: Array, rng: np.random.Generator) -> Array:
+    """Change exposure, saturation and tint; now and then drop the colour, blur or add noise."""
+    curve = 255 * np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.2))
+    saturation = 0 if rng.random() < 0.08 else np.exp(rng.normal(0, 0.25))
+    mixing = saturation * np.eye(3) + (1 - saturation) / 3
+    if saturation:
+        mixing *= np.exp(rng.normal(0, 0.05, (3, 1)))
+        mixing = mixing[rng.permutation(3)] if rng.random() < 0.1 else mixing
+    bgr = cv2.transform(cv2.LUT(bgr, curve.astype(np.uint8)), mixing * rng.uniform(0.75, 1.1))
+    if rng.random() < 0.1:
+        bgr = cv2.GaussianBlur(bgr, (0, 0), rng.uniform(0.4, 1.2))
+    return _noisy(bgr, rng.uniform(1, 10), rng) if rng.random() < 0.06 else bgr
+
+
+def drawing(rng: np.random.Generator, height: int = 321, width: int = 481) -> Example:
+    """Return plain or shaded shapes on a plain or shaded ground, often under noise."""
+    is_gray, is_shaded = rng.random(2) < 0.4
+    truth = np.zeros((height, width), np.uint8)
+    canvas = _paint(rng, truth.shape, is_gray, is_shaded or rng.random() < 0.3)
+    largest = rng.choice([20, 50, 130])
+    for label in range(1, rng.choice([1, 2, 4, 10, 30]) * (1 if largest > 50 else 2)):
+        shape = _shape(rng, truth.shape, largest)
+        paint = _paint(rng, truth.shape, is_gray, is_shaded and rng.random() < 0.3)
+        if np.abs(paint - canvas)[shape].mean(axis=0).max() > 25:
+            canvas[shape], truth[shape] = paint[shape], label
+    if rng.random() < 0.6:
+        canvas = cv2.GaussianBlur(canvas, (0, 0), rng.uniform(0.4, 1.3))
+    bgr = _noisy(canvas, rng.choice([0, 2, 5, 10, 20, 30]), rng, is_gray)
+    # A shape can be cut in two by a later one.
+    pieces = np.zeros(truth.shape, np.uint16)
+    for label in np.unique(truth):
+        _, parts = cv2.connectedComponents((truth == label).view(np.uint8), connectivity=4)
+        pieces[parts > 0] = parts[parts > 0] + pieces.max()
+    return Example(bgr, pieces[None])
+
+
+def _paint(rng: np.random.Generator, size: tuple[int, ...], is_gray: bool, shaded: bool) -> Array:
+    ends = rng.uniform(0, 255, (2, 1 if is_gray else 3)) * np.ones(3)
+    y, x = np.ogrid[: size[0], : size[1]]
+    angle = rng.choice([0, np.pi / 2, rng.uniform(0, np.pi)])
+    along = x * np.cos(angle) + y * np.sin(angle)
+    share = (along - along.min()) / np.ptp(along) * shaded
+    return (ends[0] + share[..., None] * (ends[1] - ends[0])).astype(np.float32)
+
+
+def _shape(rng: np.random.Generator, size: tuple[int, ...], largest: float) -> Array:
+    mask = np.zeros(size, np.uint8)
+    center = rng.uniform(0, 1, 2) * size[::-1]
+    radii = rng.uniform(largest / 4, largest) * np.array([1, rng.choice([1, rng.uniform(0.3, 1)])])
+    box = (tuple(center), tuple(2 * radii), rng.choice([0, rng.uniform(0, 180)]))
+    if rng.random() < 0.6:
+        cv2.ellipse(mask, box, 1, cv2.FILLED)
+    else:
+        cv2.fillConvexPoly(mask, cv2.boxPoints(box).astype(np.int32), 1)
+    mask[int(center[1]), int(center[0])] = 1
+    return mask > 0
+
+
+def _noisy(bgr: Array, sigma: float, rng: np.random.Generator, is_gray: bool = False) -> Array:
+    noise = rng.standard_normal((*bgr.shape[:2], 1 if is_gray else 3), np.float32)
+    return np.rint(bgr + np.float32(sigma) * noise).clip(0, 255).astype(np.uint8)

@@ -1,0 +1,128 @@
+"""The mean-shift filter: it flattens texture and noise, and keeps edges."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from segkit import checks, color
+from segkit.arrays import Array, Floats
+from segkit.image import Image, as_image
+from segkit.parallel import map_chunks, map_items
+from segkit.regions.modes import Window, blank_planes
+
+LARGEST_FULL_RADIUS = 31
+"""A wider window takes every second pixel, or third, and so on, which bounds the time."""
+_CHUNK = 1 << 13
+_PIXELS_PER_CONVERSION = 1 << 16
+
+
+def mean_shift_filter(
+    image: Image | ArrayLike,
+    spatial_radius: float = 8,
+    color_radius: float = 16,
+    space: str | None = None,
+    max_iter: int = 5,
+    *,
+    channels: str | None = None,
+    mask: ArrayLike | None = None,
+    value_range: tuple[float, float] | None = None,
+) -> Array:
+    """Replace each pixel by the mode that it climbs to in position and colour.
+
+    This is the filter of Comaniciu and Meer, "Mean Shift: A Robust Approach Toward Feature Space
+    Analysis" (2002), with a flat kernel. The window moves with the point.
+
+    Args:
+        image: (H, W) or (H, W, C), of any numeric type.
+        spatial_radius: Half the side of the square window, in pixels. Larger flattens more.
+        color_radius: How far a colour may lie from the point's and still count, in the units of
+            `space`. Edges of less contrast are smoothed away.
+        space: Where colours are compared. The default is "rgb", which runs from 0 to 255 whatever
+            the type, or "bands", the raw values, for a picture of bands.
+        max_iter: The most steps that a point takes.
+        channels, mask, value_range: As in `segment`. Hidden pixels come back unchanged.
+
+    Returns:
+        An array of the input's shape, type, channel order and units.
+    """
+    picture = as_image(image, channels, mask, value_range).require_pixels()
+    is_plain = space is None and picture.channels != "bands"
+    space = color.choose_space(picture, "rgb" if is_plain else space)
+    radius = checks.positive("spatial_radius", spatial_radius)
+    window = Window(
+        min(max(round(radius), 1), max(picture.height, picture.width)),
+        checks.positive("color_radius", color_radius),
+        checks.whole_number("max_iter", max_iter),
+    )
+    filtered = _filtered(picture, space, window)
+    if not picture.has_alpha or picture.channels not in ("bgr", "rgb"):
+        return filtered
+    original = np.asarray(image)
+    return np.dstack([filtered, original[..., 3]]) if original.shape[2] == 4 else filtered
+
+
+def _filtered(image: Image, space: str, window: Window) -> Array:
+    pixels = image.pixels.reshape(image.height, image.width, -1)
+    out = np.empty_like(pixels)
+    step = math.ceil(window.radius / LARGEST_FULL_RADIUS)
+    window = replace(window, radius=round(window.radius / step))
+    value_range = image.value_range
+
+    def filter_lattice(corner: tuple[int, ...]) -> None:
+        where = np.s_[corner[0] :: step, corner[1] :: step]
+        valid = None if image.valid is None else np.ascontiguousarray(image.valid[where])
+        part = Image(np.ascontiguousarray(pixels[where]), image.channels, valid)
+        out[where] = _filter_fully(replace(part, stated_range=value_range), space, window)
+
+    corners = product(range(min(step, image.height)), range(min(step, image.width)))
+    map_items(filter_lattice, list(corners))
+    return out.reshape(image.pixels.shape)
+
+
+def _filter_fully(image: Image, space: str, window: Window) -> Array:
+    # Other spaces carry the pixel values along, so that no colour has to be converted back.
+    is_direct = space in ("rgb", "bands")
+    n_axes = 0 if is_direct else len(color.axis_names(space, image.n_channels))
+    first_value = 0 if is_direct else 3
+    planes = blank_planes(max(first_value + image.n_channels, 3), image.height, image.width)
+    flat = planes.reshape(len(planes), -1)
+    black, unit = image.value_range.black, image.value_range.span / 255
+    reach = window.color_radius / unit if space == "bands" else window.color_radius
+    window = replace(window, color_radius=min(reach, 1e18), n_compared=3 if n_axes else len(planes))
+    original = image.pixels.reshape(image.n_pixels, -1)
+    out = np.empty_like(original)
+
+    def convert(start: int, stop: int) -> None:
+        samples = image.samples(slice(start, stop))
+        for name, first, count in (("rgb", first_value, image.n_channels), (space, 0, n_axes)):
+            if count:
+                part = np.empty((count, stop - start), np.float32)
+                order = "rgb" if name == "rgb" else image.channels
+                color.convert(samples, order, image.value_range, name, part)
+                flat[first : first + count, start:stop] = part
+        if image.valid is not None:
+            flat[0, start:stop][~image.valid.reshape(-1)[start:stop]] = np.nan
+
+    def climb(start: int, stop: int) -> None:
+        modes = window.climb(planes, start, stop).T[first_value : first_value + image.n_channels]
+        where = image.valid_in(start, stop)
+        if not isinstance(where, slice):
+            out[start:stop], modes = original[start:stop], modes[:, where - start]
+        for channel, levels in enumerate(modes):
+            out[where, channel] = _representable(levels * np.float64(unit) + black, out.dtype)
+
+    map_chunks(convert, image.n_pixels, _PIXELS_PER_CONVERSION)
+    map_chunks(climb, image.n_pixels, _CHUNK)
+    return out.reshape(image.pixels.shape)
+
+
+def _representable(values: Floats, dtype: np.dtype) -> Floats:
+    if dtype.kind == "f":
+        return values
+    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return np.rint(values).clip(low, np.nextafter(high + 1.0, 0) if high > 1 else 1)

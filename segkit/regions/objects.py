@@ -1,0 +1,89 @@
+"""The steps from a picture to its merge tree."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from segkit.arrays import Floats, Labels, Mask
+from segkit.image import Image
+from segkit.regions import pyramid
+from segkit.regions.guide import Guide
+from segkit.regions.merge import Merges
+from segkit.regions.modes import Window
+from segkit.regions.network import Network
+from segkit.regions.pieces import Pieces
+from segkit.regions.scene import LEAST_AREA, Scene
+from segkit.regions.shapes import mark_shapes
+from segkit.regions.tally import Tally
+from segkit.regions.tree import MergeTree
+from segkit.regions.weights import Weights
+
+if TYPE_CHECKING:
+    from segkit.regions.spatial import SpatialMeanShift
+
+DEFAULT_WINDOW = Window(radius=4, color_radius=7.0, max_iter=3)
+_LARGEST_RADIUS = 40
+_HEIGHT_PER_DETAIL = 0.7
+
+
+def build_tree(
+    image: Image, method: SpatialMeanShift, min_size: int, weights: Weights
+) -> MergeTree:
+    guide = Guide.of(image)
+    levels = pyramid.reduce(guide.pixels, image.valid)
+    working = levels[-1]
+    reduction = math.sqrt(image.n_pixels / working.pixels[..., 0].size)
+    window = _window(method, reduction, guide.gain)
+    scene = Scene.of(working, guide.channels, window, Network(weights.layers))
+    merges = Merges.of(scene, weights.cost)
+
+    labels = _full_size(scene, levels)
+    shape_heights = mark_shapes(labels, merges.groups_below(0), guide.pixels)
+    pieces = Pieces.of(image, labels)
+    del labels, levels, guide
+    contacts = _distinct(pieces.contacts(np.ones(len(pieces), bool)), len(pieces))
+    sides = pieces.values[contacts]
+    is_shape = sides >= merges.n_regions
+    own_heights = np.concatenate([np.full(merges.n_regions, -np.inf), shape_heights])[sides]
+    heights = merges.meeting_heights(np.where(is_shape, 0, sides))
+    heights = np.where(is_shape.any(axis=1), own_heights.max(axis=1, initial=-np.inf), heights)
+
+    is_stray = _strays(pieces, LEAST_AREA * image.n_pixels / pyramid.WORKING_PIXELS)
+    level = -_HEIGHT_PER_DETAIL * method.detail if method.merge else -np.inf
+    return MergeTree.spanning(pieces, contacts, heights, is_stray, min_size, level, image.channels)
+
+
+def _window(method: SpatialMeanShift, reduction: float, gain: float) -> Window:
+    """Return the window for the working picture, which is smaller and may be less faint."""
+    radius, color_radius = DEFAULT_WINDOW.radius, DEFAULT_WINDOW.color_radius
+    if method.spatial_radius is not None:
+        radius = min(max(round(method.spatial_radius / reduction), 1), _LARGEST_RADIUS)
+    if method.color_radius is not None:
+        color_radius = min(max(method.color_radius * gain, 0.01), 1000.0)
+    return Window(radius, float(color_radius), DEFAULT_WINDOW.max_iter)
+
+
+def _full_size(scene: Scene, levels: list[pyramid.Level]) -> Labels:
+    labels, working = scene.labels, levels[-1]
+    if len(levels) == 1:
+        return labels
+    means = Tally.of(Image(working.pixels, "bands"), labels, len(scene.regions) - 1).means
+    colors = np.ascontiguousarray(np.broadcast_to(means, (len(means), 3)), np.float32)
+    if working.valid is not None:
+        labels = labels.take(pyramid.nearest_valid(working.valid))
+    return pyramid.restore(labels, colors, levels)
+
+
+def _distinct(pairs: Labels, n_nodes: int) -> Labels:
+    keys = np.sort(pairs[:, 0].astype(np.int64) * n_nodes + pairs[:, 1])
+    return np.column_stack(np.divmod(keys[np.diff(keys, prepend=-1) > 0], n_nodes)).astype(np.int32)
+
+
+def _strays(pieces: Pieces, least_area: float) -> Mask:
+    """Return the small pieces that enlarging, or a mask, has cut off from a larger one."""
+    largest: Floats = np.zeros(pieces.values.max() + 1)
+    np.maximum.at(largest, pieces.values, pieces.areas)
+    return (pieces.areas < largest[pieces.values]) & (pieces.areas < least_area)

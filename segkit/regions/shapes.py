@@ -1,0 +1,95 @@
+"""Flat shapes on a flat ground, which count however small they are.
+
+Such a shape can vanish at the working size, and a model of photographs takes it for texture.
+"""
+
+import math
+
+import cv2
+import numpy as np
+
+from segkit.arrays import Array, Floats, Labels
+from segkit.kernels.guide import mark_unlike
+from segkit.parallel import map_chunks
+
+LEAST_AREA = 16
+_SAMPLE_SIZE = 1 << 12
+_LEAST_GROUND_SHARE = 0.02
+_MOST_NOISE = 16
+_CHUNK = 1 << 18
+
+
+def mark_shapes(labels: Labels, groups: Labels, pixels: Array) -> Floats:
+    """Give new labels to shapes that lie wholly within a flat group of labels.
+
+    Returns the height in the merge tree of each new label; they follow the old ones.
+    """
+    grounds = _flat_grounds(labels, groups, pixels)[groups]
+    if (grounds[:, 3] == 255).all():
+        return np.zeros(0)
+    gaps = np.empty(labels.shape, np.uint8)
+    flat_labels, flat_gaps, samples = labels.reshape(-1), gaps.reshape(-1), _rows(pixels)
+
+    def mark(start: int, stop: int) -> Array:
+        run = slice(start, stop)
+        mark_unlike(flat_labels[run], samples[run], grounds, flat_gaps[run])
+        return np.flatnonzero(flat_gaps[run] > 0) + start
+
+    places = np.concatenate(map_chunks(mark, labels.size, _CHUNK))
+    if len(places) < LEAST_AREA:
+        return np.zeros(0)
+    n_blobs, blob_map = cv2.connectedComponents(gaps, connectivity=4)
+    blobs, contrasts = blob_map.take(places), flat_gaps[places]
+    peaks = np.zeros(n_blobs, np.uint8)
+    np.maximum.at(peaks, blobs, contrasts)
+    # A soft edge is split at half its height.
+    is_core = contrasts > peaks[blobs] // 2
+    areas = np.bincount(blobs, is_core, n_blobs)
+    is_shape = areas >= LEAST_AREA
+    is_shape &= np.bincount(blobs, contrasts * is_core, n_blobs) > 0.75 * peaks * areas
+    is_shape[blobs[_is_at_border(places, labels, groups)]] = False
+    chosen = is_core & is_shape[blobs]
+    flat_labels[places[chosen]] = len(groups) - 1 + np.cumsum(is_shape)[blobs[chosen]]
+    return 0.1 * np.log(areas[is_shape])
+
+
+def _rows(pixels: Array) -> Array:
+    rows = pixels.reshape(-1, pixels.shape[2])
+    rows.flags.writeable = False  # Numba compiles read-only and writable arrays apart.
+    return rows
+
+
+def _flat_grounds(labels: Labels, groups: Labels, pixels: Array) -> Labels:
+    """Return each group's three levels, and how far noise strays from them: 255 if not flat."""
+    grounds = np.full((groups.max() + 1, 4), 255, np.int32)
+    step = math.ceil(labels.size / _SAMPLE_SIZE)
+    while math.gcd(step, labels.shape[1]) > 1:  # Every column gets its turn.
+        step += 1
+    members, sample = groups[labels.reshape(-1)[::step]], _rows(pixels)[::step].astype(np.int16)
+    beside = _rows(pixels).take(np.arange(2, labels.size + 2, step), axis=0, mode="clip")
+    is_large = np.bincount(members) >= max(_LEAST_GROUND_SHARE * len(members), LEAST_AREA)
+    for group in np.flatnonzero(is_large[1:]) + 1:
+        values = sample[members == group]
+        level = _middle(values)
+        spread = _middle(np.abs(values - level).max(axis=1))
+        noise = _middle(np.abs(values - beside[members == group]).max(axis=1))
+        # Noise parts neighbours as much as any two pixels; shading and texture do not.
+        if spread <= min(0.8 * noise, _MOST_NOISE):
+            grounds[group, :3], grounds[group, 3] = level, 3 + 4 * spread
+    return grounds
+
+
+def _middle(values: Array) -> Array:
+    return np.partition(values, len(values) // 2, axis=0)[len(values) // 2]
+
+
+def _is_at_border(places: Array, labels: Labels, groups: Labels) -> Array:
+    """Return which flat positions lie beside another group. Hidden pixels are none."""
+    height, width = labels.shape
+    y, x = np.divmod(places, width)
+    own = groups[labels.take(places)]
+    at_border = np.zeros(len(places), bool)
+    for step, exists in ((-1, x > 0), (1, x < width - 1), (-width, y > 0), (width, y < height - 1)):
+        other = groups[labels.take(places + step * exists)]
+        at_border |= (other != own) & (other != 0)
+    return at_border

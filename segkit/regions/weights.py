@@ -1,0 +1,52 @@
+"""The fitted numbers behind SpatialMeanShift. `scripts/fit_objects.py` makes their file."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from segkit.arrays import Floats
+from segkit.regions.network import Layer
+
+SHIPPED = Path(__file__).with_name("weights.npz")
+
+
+class Cost(NamedTuple):
+    """The cost of a merge: one hidden layer, plus `size_weight` times the log of the pair's size.
+
+    The last row of `hidden` and the last value of `output` are biases. Merges that cost less than
+    zero make the default level.
+    """
+
+    hidden: Floats
+    output: Floats
+    size_weight: float
+
+
+class Weights(NamedTuple):
+    layers: list[Layer]
+    cost: Cost
+
+    @classmethod
+    def load(cls, path: Path) -> Weights:
+        with np.load(path) as file:
+            values, shapes = file["layers"].astype(np.float32), file["shapes"].tolist()
+            cost = Cost(file["hidden"], file["output"], float(file["size_weight"]))
+        layers = []
+        for n_in, n_out in shapes:
+            weights, bias, values = np.split(values, [9 * n_in * n_out, (9 * n_in + 1) * n_out])
+            layers.append(Layer(weights.reshape(3, 3, n_in, n_out), bias))
+        return cls(layers, cost)
+
+    def save(self, path: Path) -> None:
+        values = np.concatenate([part.ravel() for layer in self.layers for part in layer])
+        shapes = [layer.weights.shape[2:] for layer in self.layers]
+        np.savez(path, layers=values.astype(np.float16), shapes=shapes, **self.cost._asdict())
+
+
+@cache
+def shipped_weights() -> Weights:
+    return Weights.load(SHIPPED)
