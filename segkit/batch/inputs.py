@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -84,8 +85,9 @@ def _why_empty(n_earlier_outputs: int, recursive: bool) -> str:
 
 def _relative(paths: list[Path], roots: list[Path]) -> list[Path]:
     """Return the paths from the deepest folder that holds all that was named."""
-    shared = os.path.commonprefix([root.parts[1:] for root in roots])
-    return [Path(*path.parts[1 + len(shared) :]) for path in paths]
+    levels = zip(*(root.parts[1:] for root in set(roots)), strict=False)
+    depth = 1 + sum(1 for _ in takewhile(lambda names: len(set(names)) == 1, levels))
+    return [Path(*path.parts[depth:]) for path in paths]
 
 
 def _distinct_stems(paths: list[Path]) -> list[Path]:

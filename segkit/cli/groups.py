@@ -1,11 +1,15 @@
 """Options that several commands share, shown under a heading and passed as one argument."""
 
 import functools
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
 import click
+
+from segkit.cli.process import announce_compiling
 
 Callback = Callable[..., Any]
 Decorator = Callable[[Callback], Callback]
@@ -16,7 +20,12 @@ class Option(click.Option):
 
 
 class Command(click.Command):
-    """Lists its options under their groups' headings."""
+    """Lists its options under their groups' headings, and explains a slow first run."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if not ctx.params.get("quiet"):
+            announce_compiling()
+        return super().invoke(ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         def heading_of(option: click.Parameter) -> str:
@@ -51,7 +60,21 @@ def option_group(heading: str, argument: str, build: Callback, *options: Option)
     return decorate
 
 
-class Numbers(click.ParamType):
+class Number(click.ParamType):  # type: ignore[type-arg]
+    """A finite number that passes a test. click's own ranges let NaN through."""
+
+    def __init__(self, name: str, kind: type, test: Callable[[float], bool]) -> None:
+        self.name, self._kind, self._test = name, kind, test
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        with suppress(ValueError):
+            number = self._kind(value)
+            if -math.inf < number < math.inf and self._test(number):
+                return number
+        return self.fail(f"expected {self.name}, not {value!r}", param, ctx)
+
+
+class Numbers(click.ParamType):  # type: ignore[type-arg]
     """Numbers with commas between them, as in `--at 120,45`."""
 
     def __init__(self, name: str, kind: type, count: int | None = None) -> None:

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from segkit.cli.groups import Numbers, option, option_group
+from segkit.cli.groups import Number, Numbers, option, option_group
 
 if TYPE_CHECKING:
     from segkit.batch.outputs import Outputs
     from segkit.batch.reading import Reading
 
 PATH = click.Path(path_type=Path, readable=False)
-COUNT = click.IntRange(min=1)
-SEED = click.IntRange(min=0)
-POSITIVE = click.FloatRange(0, math.inf, min_open=True, max_open=True)
+COUNT = Number("a whole number of at least 1", int, lambda number: number >= 1)
+SEED = Number("a whole number of at least 0", int, lambda number: number >= 0)
+POSITIVE = Number("a number above 0", float, lambda number: number > 0)
+NOT_NEGATIVE = Number("a number of at least 0", float, lambda number: number >= 0)
+FINITE = Number("a number", float, math.isfinite)
 SPACES = ("lab", "rgb", "luv", "hsv", "gray", "bands")
 
 inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
@@ -89,7 +91,7 @@ feature_options = option_group(
     "Features", "features", dict,
     option("--space", type=click.Choice(SPACES),
            help="The colour space.  [default: lab; bands for plain bands]"),
-    option("--spatial-weight", type=click.FloatRange(0, math.inf, max_open=True), default=0.0,
+    option("--spatial-weight", type=NOT_NEGATIVE, default=0.0,
            metavar="W", help="Add position. At 1, the longer side counts like black to white."),
     option("--whiten", is_flag=True, help="Measure Mahalanobis distance."),
 )

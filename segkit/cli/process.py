@@ -3,7 +3,12 @@
 import atexit
 import gc
 import logging
+import os
 import signal
+import sys
+from typing import Any
+
+from segkit.cli.terminal import complain
 
 
 def prepare() -> None:
@@ -11,6 +16,30 @@ def prepare() -> None:
     logging.disable()
     # Being told to end removes unfinished files, like Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Importing Numba makes a million objects and no garbage; neither is there any at the end.
-    gc.set_threshold(500_000)
+    # Importing Numba makes many objects and no garbage, and none needs collecting at the end.
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # No command needs SciPy or BLAS threads. Numba would spend a quarter of a short run on
+    # importing the one, and the others spin on the cores that the work needs.
+    sys.modules["scipy"] = None  # type: ignore[assignment]
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def announce_compiling() -> None:
+    """On a terminal, explain the wait when the first kernel has to be compiled."""
+    if not sys.stderr.isatty():
+        return
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        has_spoken = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.has_spoken:
+                self.has_spoken = True
+                complain("note", "compiling for this machine; later runs start at once")
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())

@@ -14,7 +14,7 @@ from segkit.cli.groups import Command
 @click.option("--regions", type=options.COUNT, metavar="N", help="Give exactly this many regions.")
 @click.option(
     "--detail",
-    type=float,
+    type=options.FINITE,
     metavar="D",
     help="Finer above 0 and coarser below; 1 about doubles the regions.  [default: 0]",
 )

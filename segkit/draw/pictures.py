@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from segkit import checks
 from segkit.arrays import Array, Floats, Labels, Mask
@@ -163,8 +163,7 @@ def _in_units(rgb: Array, canvas: Image) -> Array:
     return _cast(black + ordered / 255 * span, canvas.pixels.dtype)
 
 
-def _cast(values: Floats, dtype: DTypeLike) -> Array:
-    dtype = np.dtype(dtype)
+def _cast(values: Floats, dtype: np.dtype[Any]) -> Array:
     if dtype.kind != "f":
         values = np.rint(values)
     if dtype.kind in "ui":

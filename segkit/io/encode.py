@@ -6,7 +6,7 @@ PNG, TIFF and JPEG files are signed, so that a later run does not take them for 
 import struct
 import zlib
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -44,7 +44,8 @@ def write_png(file: BinaryIO, samples: Array) -> None:
     file.write(b"\x89PNG\r\n\x1a\n")
     write_chunk(b"IHDR", struct.pack(">IIBB3x", *layout))
     write_chunk(b"tEXt", b"Comment\0" + SIGNATURE.encode())
-    stream = bytes(deflate_encode(_scanlines(samples), level=1))
+    lines: Any = _scanlines(samples)
+    stream = bytes(deflate_encode(lines, level=1))
     for start in range(0, len(stream), _PNG_CHUNK_BYTES):
         write_chunk(b"IDAT", stream[start : start + _PNG_CHUNK_BYTES])
     write_chunk(b"IEND", b"")

@@ -56,13 +56,13 @@ def open_heic(file: BinaryIO) -> Document:
         raise MissingExtraError.for_job("reading HEIC", "heic") from error
 
     def page(index: int) -> Page:
-        picture = pictures[index]
+        picture: Any = pictures[index]
 
         def decode() -> Raster:
             with _damage_reported():  # libheif has turned the picture upright.
                 return Raster.of(np.array(picture), picture.info.get("icc_profile"))
 
-        return Page(*picture.size, 3, decode)
+        return Page(picture.size[0], picture.size[1], 3, decode)
 
     file.seek(0)
     with _damage_reported():
@@ -94,7 +94,7 @@ def _document(picture: Any, file: BinaryIO) -> Document:
             return _decode(picture, file)
 
     def page(index: int) -> Page:
-        return Page(*picture.size, len(picture.getbands()), lambda: decode(index))
+        return Page(picture.width, picture.height, len(picture.getbands()), lambda: decode(index))
 
     return Document(getattr(picture, "n_frames", 1), page)
 

@@ -23,7 +23,7 @@ def to_srgb(samples: Array, profile: bytes | None, valid: Mask | None) -> Array:
     if samples.dtype in (np.uint8, np.uint16):
         return _converted(samples, profile)
     # Profiles are defined from 0 to 1 only, so brighter values are scaled in and out again.
-    finite = np.isfinite(samples).all(axis=2)
+    finite = np.logical_and.reduce(np.isfinite(samples), axis=2)
     survey = ValueSurvey.of(samples, finite if valid is None else finite & valid)
     step = max(survey.value_range().white, survey.high) / 65535
     if step <= 0:

@@ -19,7 +19,7 @@ def column_runs(labels: Labels, cursors: Array, starts: Array, run_labels: Label
 
 
 @inline
-def _append(count: int, label: int, states: Array, text: Array) -> None:
+def _append(count: int, label: int | np.int64, states: Array, text: Array) -> None:
     """Write a count in groups of 5 bits; from the fourth on, less the count before last."""
     value = count - states[label, 3] if states[label, 2] > 2 else count
     states[label, 2] += 1
@@ -43,7 +43,7 @@ def encode(starts: Array, run_labels: Labels, states: Array, text: Array) -> Non
     """
     start = np.int64(0)
     for run in range(len(run_labels)):
-        label = run_labels[run]
+        label = np.int64(run_labels[run])
         if run + 1 < len(run_labels) and run_labels[run + 1] == label:
             continue  # It goes on at the top of the next column.
         end = starts[run + 1]
@@ -52,4 +52,4 @@ def encode(starts: Array, run_labels: Labels, states: Array, text: Array) -> Non
         states[label, 1] = start = end
     for other in range(len(states)):
         if 0 < states[other, 1] < start:
-            _append(start - states[other, 1], np.int32(other), states, text)
+            _append(start - states[other, 1], other, states, text)
