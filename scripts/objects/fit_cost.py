@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from objects.adam import Adam
+from objects.optimizer import Optimizer
 from objects.bsds import Example, Scores, compare, overlaps, summarize
 from objects.variants import drawing, recolored
 from segkit.arrays import Array, Floats
@@ -108,13 +108,13 @@ def _fit(lessons: Floats, rng: np.random.Generator, n_steps: int = 4000) -> Cost
     )
     hidden = rng.normal(0, N_FEATURES**-0.5, (N_FEATURES + 1, N_HIDDEN)).astype(np.float32)
     output, bias = np.zeros((N_HIDDEN, 1), np.float32), np.zeros(1, np.float32)
-    adam = Adam([hidden, output, bias], n_steps, rate=4e-3, decay=DECAY)
+    optimizer = Optimizer([hidden, output, bias], n_steps, rate=4e-3, decay=DECAY)
     for batch in rng.integers(len(lessons), size=(n_steps, 512)):
         features = inputs.take(batch, axis=0)
         active = np.maximum(features @ hidden, 0)
         errors = (expit(active @ output + bias) - lessons[batch, -1:]) / len(batch)
         by_hidden = features.T @ (errors * output.T * (active > 0))
-        adam.step([by_hidden, active.T @ errors, errors.sum(axis=0)])
+        optimizer.step([by_hidden, active.T @ errors, errors.sum(axis=0)])
     hidden[:-1] /= spread[:, None]
     hidden[-1] -= mean @ hidden[:-1]
     return Cost(hidden, np.append(output, bias), SIZE_WEIGHT)

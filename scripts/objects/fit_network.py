@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from objects.adam import Adam
+from objects.optimizer import Optimizer
 from objects.backprop import RecordingNetwork
 from objects.bsds import Example
 from objects.variants import drawing, recolored
@@ -46,7 +46,7 @@ def fit_network(
     """Improve `layers` in place, and yield each step's loss."""
     photographs = [_lesson(example) for example in examples]
     drawings = [_lesson(drawing(rng)) for _ in examples]
-    adam = Adam([values for layer in layers for values in layer], n_steps, rate=2e-3, decay=0.08)
+    optimizer = Optimizer([values for layer in layers for values in layer], n_steps, rate=2e-3, decay=0.08)
     for _ in range(n_steps):
         losses, gradients = [], []
         for _ in range(BATCH):
@@ -57,7 +57,7 @@ def fit_network(
             slope = np.zeros_like(cues)
             losses.append(_border_loss(cues, lesson, slope) + _pair_loss(cues, lesson, slope, rng))
             gradients.append(network.gradients(cues, slope))
-        adam.step([sum(parts) for parts in zip(*gradients, strict=True)])
+        optimizer.step([sum(parts) for parts in zip(*gradients, strict=True)])
         yield float(np.mean(losses))
 
 

@@ -5,8 +5,11 @@ import numpy as np
 from segkit.arrays import Floats
 
 
-class Adam:
-    """Adam with decoupled weight decay, a short warm-up, and a rate that falls to zero."""
+class Optimizer:
+    """Adam with decoupled weight decay, a short warm-up, and a rate that falls to zero.
+
+    Convolutions move along their momentum made orthogonal (Muon), which takes fewer steps.
+    """
 
     def __init__(self, parameters: list[Floats], n_steps: int, rate: float, decay: float) -> None:
         self.parameters, self.n_steps, self.rate, self.decay = parameters, n_steps, rate, decay
@@ -22,7 +25,18 @@ class Adam:
             self.parameters, gradients, self.moments, strict=True
         ):
             # The offsets keep a dead unit's moments out of the slow, subnormal numbers.
-            mean += 0.1 * (gradient - mean) + 1e-20
-            square += 0.01 * (gradient * gradient - square) + 1e-20
+            mean += 0.1 * (gradient - mean) + 1e-15
             values *= 1 - rate * self.decay * (values.ndim > 1)
-            values -= rate * unbiased * mean / np.sqrt(square)
+            if values.ndim == 4:
+                values -= rate * _orthogonal(mean)
+            else:
+                square += 0.01 * (gradient * gradient - square) + 1e-20
+                values -= rate * unbiased * mean / np.sqrt(square)
+
+
+def _orthogonal(step: Floats) -> Floats:
+    """Return the step with equal singular values, and about as long as one of Adam's."""
+    matrix = step.reshape(-1, step.shape[-1])
+    squares, axes = np.linalg.eigh(matrix.T @ matrix)
+    gains = 0.25 * len(matrix) ** 0.5 / np.sqrt(np.abs(squares) + 1e-5 * squares[-1] + 1e-20)
+    return (matrix @ (axes * gains @ axes.T)).reshape(step.shape)
