@@ -1,0 +1,23 @@
+"""How a Segmentation shows itself in a notebook."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from segkit.draw.thumbnail import thumbnails
+
+if TYPE_CHECKING:
+    from segkit.segmentation import Segmentation
+
+_GAP = 8
+
+
+def preview_png(seg: Segmentation) -> bytes:
+    """Return the original beside the result, as a PNG."""
+    original, result, _ = thumbnails(seg)
+    gap = np.full((len(original), _GAP, 3), 255, np.uint8)
+    sheet = cv2.cvtColor(np.hstack([original, gap, result]), cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".png", sheet)[1].tobytes()

@@ -1,0 +1,92 @@
+"""A picture and its result, small enough for a screen, at a cost that ignores the picture's size."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import cv2
+import numpy as np
+
+from segkit import checks
+from segkit.arrays import Array
+from segkit.color import display_rgb
+from segkit.draw import pictures
+from segkit.draw.palette import distinct_colors
+from segkit.image import Image
+from segkit.scale import ValueRange
+
+if TYPE_CHECKING:
+    from segkit.segmentation import Segmentation
+
+_SIDE = 640
+_OVERSAMPLING = 2
+# With less room than this for a region, its outline would hide it.
+_PIXELS_PER_OUTLINED_REGION = 600
+_CHECKER = 16
+
+
+class Thumbnails(NamedTuple):
+    original: Array
+    """(H, W, 3) 8-bit RGB, chequered where there is no data."""
+    result: Array
+    colors: Array
+    """(n_labels + 1, 3) 8-bit RGB, the colour of each label in `result`."""
+
+
+def thumbnails(seg: Segmentation, colors: str | None = None) -> Thumbnails:
+    """Draw labels in "mean" or "distinct" colours; by default in whichever suits the result."""
+    rows, columns = _grid(seg.image)
+    shown = _for_display(seg.image, rows, columns)
+    labels = np.asarray(seg.labels[rows][:, columns], order="C")
+    table = _label_colors(seg, shown, colors)
+    result = table.take(labels, axis=0)
+    is_regions = seg.feature_space is None and seg.palette is None
+    if is_regions and seg.n_labels * _PIXELS_PER_OUTLINED_REGION < labels.size:
+        small = replace(seg, image=Image(result, "rgb"), labels=labels)
+        result = pictures.overlay(small, (255, 255, 255), _OVERSAMPLING).pixels
+    original = display_rgb(shown.pixels, shown).reshape(result.shape)
+    return Thumbnails(_finished(original, labels), _finished(result, labels), table)
+
+
+def label_colors(seg: Segmentation, colors: str | None = None) -> Array:
+    """Return the colours that `thumbnails` gives the labels."""
+    return _label_colors(seg, _for_display(seg.image, *_grid(seg.image)), colors)
+
+
+def _grid(image: Image) -> tuple[Array, Array]:
+    """Return the rows and columns to show. Those of a small picture repeat."""
+    zoom = _SIDE / max(image.height, image.width)
+
+    def spread(total: int) -> Array:
+        count = _OVERSAMPLING * max(round(total * zoom), min(total, 4) * 4)
+        return (2 * np.arange(count) + 1) * total // (2 * count)
+
+    return spread(image.height), spread(image.width)
+
+
+def _for_display(image: Image, rows: Array, columns: Array) -> Image:
+    """Return the pixels on a grid. Measurements, which rarely fill their range, are stretched."""
+    flat = (rows[:, None] * image.width + columns).reshape(-1)
+    pixels = image.pixels.reshape(image.n_pixels, 1, -1)[flat, :, :3]
+    value_range = image.value_range
+    if image.channels in ("gray", "bands") and image.pixels.dtype.itemsize > 1:
+        few = pixels[::17] if image.valid is None else pixels[::17][image.valid.flat[flat[::17]]]
+        low, high = np.percentile(few, [0.1, 99.9]) if len(few) else value_range
+        value_range = ValueRange(low, high) if low < high else value_range
+    return Image(pixels, image.channels, stated_range=value_range)
+
+
+def _label_colors(seg: Segmentation, shown: Image, colors: str | None) -> Array:
+    if colors is None:
+        colors = "mean" if seg.palette is None and seg.image.channels != "bands" else "distinct"
+    if checks.one_of("colors", colors, ("mean", "distinct")) == "mean":
+        return display_rgb(seg.tally.means[:, :3], shown)
+    return distinct_colors(seg.n_labels) if seg.palette is None else seg.palette
+
+
+def _finished(picture: Array, labels: Array) -> Array:
+    y, x = np.nonzero(labels == 0)
+    picture[y, x] = np.where((y // _CHECKER + x // _CHECKER) % 2, 215, 245)[:, None]
+    shrink = 1 / _OVERSAMPLING
+    return cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
