@@ -396,6 +396,6 @@ def test_file_that_does_not_fit_on_the_disk_leaves_nothing():
     outcome = subprocess.run(line, capture_output=True, text=True, check=False)
     assert (outcome.returncode, outcome.stderr) == (
         1,
-        "error: b.png: cannot write: file too large\n",
+        f"error: {CAT}: b.png: cannot write: file too large\n",
     )
     assert files() == ["a.png", "warm/a.png"]

@@ -10,7 +10,21 @@ import imagecodecs
 import numpy as np
 import pytest
 import tifffile
-from image_files import GREY, HOLE, LABELS, RGB, RGB_16, all_cases, by_pillow, jpeg, tiff, with_hole
+from image_files import (
+    DISPLAY_P3,
+    GREY,
+    HOLE,
+    LABELS,
+    RGB,
+    RGB_16,
+    all_cases,
+    by_pillow,
+    colours_in,
+    jpeg,
+    paint,
+    tiff,
+    with_hole,
+)
 from PIL import Image
 
 from segkit import SegkitError, read_image
@@ -69,6 +83,38 @@ def test_file_cut_short_is_refused_or_read_in_full(name, saved):
         except SegkitError:
             continue
         assert np.array_equal(pixels, whole, equal_nan=True), length
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_jpeg_that_lost_data_is_refused_but_an_odd_one_is_read(progressive, saved):
+    noise = np.random.default_rng(0).integers(0, 256, (256, 256, 3), np.uint8)
+    data = jpeg(noise, progressive=progressive)
+    third, whole = len(data) // 3, read_image(saved(data)).pixels
+    for damaged in (data[:third] + data[2 * third :], data[:third].ljust(len(data), b"\0")):
+        with pytest.raises(SegkitError, match="truncated or damaged"):
+            read_image(saved(damaged))
+    stray_bytes, new_version = data[:20] + b"abc" + data[20:], data[:11] + b"\3" + data[12:]
+    for odd in (stray_bytes, new_version, data + bytes(500), data[:-2] + bytes(99) + data[-2:]):
+        assert np.array_equal(read_image(saved(odd)).pixels, whole)
+
+
+@pytest.mark.parametrize("mode", ["LAB", "YCbCr", "PA"])
+def test_tiff_in_a_rarer_colour_model(mode, saved):
+    picture = Image.fromarray(RGB)
+    picture = picture.quantize(4).convert(mode) if mode == "PA" else picture.convert(mode)
+    if mode == "PA":
+        picture.putalpha(Image.fromarray(~HOLE))
+    image = read_image(saved(by_pillow(picture, "TIFF")))
+    assert np.abs(in_file_order(image).astype(int) - RGB).max() <= 3
+    assert image.n_valid == GREY.size - HOLE.sum() * (mode == "PA")
+
+
+def test_heic_that_only_names_display_p3(saved):
+    names = {"color_primaries": 12, "transfer_characteristics": 13, "save_nclx_profile": True}
+    data = by_pillow(paint(colours_in(DISPLAY_P3, None, 255)), "HEIF", quality=95, **names)
+    assert (
+        np.abs(in_file_order(read_image(saved(data)))[10, 20] - RGB[10, 20].astype(int)).max() <= 5
+    )
 
 
 def test_colour_is_bgr_like_opencv(saved):

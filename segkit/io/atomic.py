@@ -36,7 +36,7 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
 @contextmanager
 def atomic_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Like `atomic_path`, but yield the file, open for writing bytes."""
-    with atomic_path(path) as draft, draft.open("xb") as file:
+    with atomic_path(path) as draft, draft.open("xb", buffering=1 << 18) as file:
         yield file
 
 

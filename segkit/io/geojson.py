@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+import operator
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from segkit.io import formats, geo
 from segkit.io.atomic import atomic_file
 from segkit.io.columns import columns_of, rows_of
 from segkit.kernels import outlines as kernels
+from segkit.parallel import map_items
 from segkit.regions.outlines import Outlines
 
 if TYPE_CHECKING:
@@ -28,8 +30,10 @@ _CORNERS_PER_BATCH = 1 << 18
 
 def write_geojson(path: str | os.PathLike[str], seg: Segmentation) -> None:
     formats.GEOJSON.of(path)
-    outlines = Outlines.of(seg.labels)
-    frames = _frames(seg, np.bincount(outlines.labels[outlines.is_outer]))
+    # Tracing releases the GIL, so it runs beside the formatting.
+    parts: list[Callable[[], Any]] = [lambda: _properties(seg), lambda: Outlines.of(seg.labels)]
+    properties, outlines = map_items(operator.call, parts)
+    frames = _frames(properties, np.bincount(outlines.labels[outlines.is_outer]).tolist())
     is_first = np.diff(outlines.labels, prepend=0) != 0
     rings = np.column_stack([outlines.spans, outlines.is_outer.astype(np.int64) + is_first])
     with atomic_file(path) as file:
@@ -51,20 +55,23 @@ def _header(image: Image) -> bytes:
     return json.dumps(header)[:-1].encode() + b', "features": ['
 
 
-def _frames(seg: Segmentation, n_polygons: Array) -> Iterator[bytes]:
+def _properties(seg: Segmentation) -> dict[int, str]:
+    """Return the table's row as JSON, for each label that has pixels."""
+    columns = columns_of(seg)
+    if seg.palette is not None:
+        columns["color"] = [f"#{bytes(rgb).hex()}" for rgb in seg.palette[1:].tolist()]
+    return {row["label"]: json.dumps(row) for row in rows_of(columns) if row["area"]}
+
+
+def _frames(properties: dict[int, str], n_polygons: list[int]) -> Iterator[bytes]:
     """Yield the text around the coordinates: before each feature's, and after the last one's."""
     closing = ""
-    for row in rows_of(columns_of(seg)):
-        if not row["area"]:
-            continue
-        label = row["label"]
-        if seg.palette is not None:
-            row["color"] = "#" + seg.palette[label].astype(np.uint8).tobytes().hex()
+    for label, row in properties.items():
         is_multiple = n_polygons[label] > 1
         kind, bracket = ("MultiPolygon", "[") if is_multiple else ("Polygon", "")
         yield (
             f"{closing}{',' if closing else ''}\n"
-            f'{{"type": "Feature", "id": {label}, "properties": {json.dumps(row)}, '
+            f'{{"type": "Feature", "id": {label}, "properties": {row}, '
             f'"geometry": {{"type": "{kind}", "coordinates": {bracket}'
         ).encode()
         closing = "]]}}" if is_multiple else "]}}"
@@ -104,4 +111,5 @@ def _vocabulary(corners: Array, transform: tuple[float, ...], image: Image) -> t
     words = [*_OPENINGS, *(f"[{x!r}," for x in xs.tolist()), *(f"{y!r}]," for y in ys.tolist())]
     corners[:, 0] += len(_OPENINGS)
     corners[:, 1] += len(_OPENINGS) + len(xs)
-    return np.array(words, np.bytes_)[:, None].view(np.uint8), corners
+    letters = np.array(words, np.bytes_)[:, None].view(np.uint8)
+    return np.column_stack([letters, np.count_nonzero(letters, axis=1).astype(np.uint8)]), corners

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
+import pyvips
 
 from segkit.errors import MissingExtraError
 from segkit.io.raster import DamagedError, Document, Page, Raster
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from PIL.ImageFile import ImageFile
 
 _ORIENTATION_TAG = 0x0112
+_DISPLAY_P3 = 12  # In ITU-T H.273.
 
 
 def open_document(file: BinaryIO) -> Document | None:
@@ -60,7 +62,7 @@ def open_heic(file: BinaryIO) -> Document:
 
         def decode() -> Raster:
             with _damage_reported():  # libheif has turned the picture upright.
-                return Raster.of(np.array(picture), picture.info.get("icc_profile"))
+                return Raster.of(np.array(picture), _heic_profile(picture.info))
 
         return Page(picture.size[0], picture.size[1], 3, decode)
 
@@ -68,6 +70,12 @@ def open_heic(file: BinaryIO) -> Document:
     with _damage_reported():
         pictures = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
     return Document(len(pictures), page)
+
+
+def _heic_profile(info: dict[str, Any]) -> bytes | None:
+    """Return the embedded profile, or Display P3 where the file only names that."""
+    is_p3 = (info.get("nclx_profile") or {}).get("color_primaries") == _DISPLAY_P3
+    return info.get("icc_profile") or (pyvips.Image.profile_load("p3") if is_p3 else None)
 
 
 @contextmanager

@@ -34,6 +34,14 @@ def to_srgb(samples: Array, profile: bytes | None, valid: Mask | None) -> Array:
     return converted.astype(samples.dtype, copy=False)
 
 
+def lab_to_srgb(lab: Array, *, is_deep: bool) -> Array:
+    """Convert (H, W, 3) float32 Lab under D50, as files hold it, to 8 or 16 bits."""
+    image = pyvips.Image.new_from_array(lab, interpretation="lab")
+    out = np.empty(lab.shape, np.uint16 if is_deep else np.uint8)
+    fetch(image.icc_export(output_profile="srgb", depth=8 * out.itemsize), out)
+    return out
+
+
 @lru_cache(maxsize=16)
 def _changes_nothing(profile: bytes, n_bands: int) -> bool:
     """Whether a profile is sRGB under any name. Converting would then only add rounding."""

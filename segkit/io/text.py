@@ -26,6 +26,8 @@ def about_file(path: str | os.PathLike[str], action: str = "") -> Iterator[None]
         if not str(error).startswith(f"{printable(path)}: "):
             error.args = (f"{printable(path)}: {error}",)
         raise
+    except BrokenPipeError:  # About whoever reads the output, and not about this file.
+        raise
     except OSError as error:
         cause = (error.strerror or str(error)).lower()
         raise SegkitError(f"{printable(path)}: {action}{cause}") from error

@@ -1,4 +1,4 @@
-"""TIFF. tifffile reads the tags and measured samples; libvips converts print and fax colours."""
+"""TIFF. tifffile reads the tags and most samples; libvips decodes CMYK, fax and JPEG colour."""
 
 import math
 import struct
@@ -9,17 +9,16 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile
+from tifffile import TiffFile
 
 from segkit.arrays import Array
 from segkit.errors import SegkitError
-from segkit.io import geo, vips
+from segkit.io import geo, tiff_colors, vips
 from segkit.io.raster import DamagedError, Document, Page, Raster
 from segkit.parallel import thread_count
 
 NODATA_TAG = 42113
 _ORIENTATION_TAG = 274
-_ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 
 
 def open_document(file: BinaryIO, path: Path, *, needs_every_page: bool) -> Document:
@@ -74,13 +73,10 @@ def _decode(page: Any, plane: int, masks: list[Any], path: Path) -> Raster:
         raise ValueError("it ends before its last pixels")
     if page.imagedepth > 1 or page.dtype is None or page.dtype.kind == "c":
         raise SegkitError("volume and complex TIFFs are not supported; save plain pages")
-    nodata = _nodata(page)
-    if page.photometric == PHOTOMETRIC.PALETTE:
-        raster = _from_palette(_samples(page, plane)[..., 0], page.colormap, nodata)
-    elif page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB) and page.bitspersample >= 8:
-        raster = replace(_from_samples(_samples(page, plane), page), nodata=nodata)
+    if tiff_colors.can_interpret(page):
+        raster = tiff_colors.interpret(_samples(page, plane), page, _nodata(page))
     else:
-        raster = replace(vips.tiff_page(path, page.index), nodata=nodata)
+        raster = replace(vips.tiff_page(path, page.index), nodata=_nodata(page))
     for mask in masks:
         if mask.shape == raster.samples.shape[:2] and raster.alpha is None:
             raster = replace(raster, alpha=mask.asarray())
@@ -107,33 +103,3 @@ def _nodata(page: Any) -> float | None:
     text = page.tags.valueof(NODATA_TAG)
     value = float(text.replace(",", ".")) if text and text.strip() else math.nan
     return None if math.isnan(value) else value
-
-
-def _from_palette(indices: Array, colormap: Array, nodata: float | None) -> Raster:
-    # Some writers put 8-bit colours into the 16-bit table.
-    colors = (colormap >> 8 if colormap.max() > 255 else colormap).T.astype(np.uint8)
-    samples = colors.take(indices, axis=0)
-    return Raster(samples, "rgb", None if nodata is None else indices != nodata)
-
-
-def _from_samples(samples: Array, page: Any) -> Raster:
-    depth = 3 if page.photometric == PHOTOMETRIC.RGB else 1
-    extras = tuple(page.extrasamples)
-    if not extras and (depth, samples.shape[2]) == (3, 4):  # As OpenCV writes RGBA.
-        extras = (EXTRASAMPLE.UNASSALPHA,)
-    alpha = None
-    if extra := next((extra for extra in extras if extra in _ALPHAS), None):
-        band = samples.shape[2] - len(extras) + extras.index(extra)
-        alpha, samples = samples[..., band], np.delete(samples, band, axis=2)
-        if extra == EXTRASAMPLE.ASSOCALPHA:
-            _unpremultiply(samples, alpha)
-    model = "bands" if samples.shape[2] != depth else "rgb" if depth == 3 else "gray"
-    return Raster(samples, model, alpha, page.iccprofile)
-
-
-def _unpremultiply(samples: Array, alpha: Array) -> None:
-    is_float = samples.dtype.kind == "f"
-    opaque = 1 if is_float else np.iinfo(samples.dtype).max
-    partial = (alpha > 0) & (alpha < opaque)
-    colors = samples[partial] * (opaque / alpha[partial][:, None])
-    samples[partial] = colors if is_float else np.rint(colors.clip(max=opaque))

@@ -100,34 +100,26 @@ def trace_rings(
     return n_rings
 
 
-@inline
-def _append(text: Array, at: np.uint64, words: Array, word: np.uint32) -> np.uint64:
-    for i in range(words.shape[1]):
-        if words[word, i] == 0:
-            break
-        text[at] = words[word, i]
-        at += np.uint64(1)
-    return at
-
-
 @kernel
 def spell_rings(
     corners: Array, rings: Array, step: int, words: Array, text: Array, offsets: Array
 ) -> None:
     """Write closed rings as text, and the offset at which each ends.
 
-    `words` are rows of bytes padded with zeros, and a corner is the two words that it names. A
-    ring is (first corner, end of corners, word to put before it), and is walked forwards or
-    backwards for a `step` of 1 or -1. Its last byte, a comma, becomes a closing bracket.
+    `words` are rows of bytes, the last of which is the word's length. A corner is the two words
+    that it names. A ring is (first corner, end of corners, word to put before it), and is walked
+    forwards or backwards for a `step` of 1 or -1. Its last byte, a comma, becomes a bracket.
     """
-    at = np.uint64(0)
+    at, last = np.uint64(0), words.shape[1] - 1
     for ring in range(len(rings)):
         start, stop = rings[ring, 0], rings[ring, 1]
-        at = _append(text, at, words, np.uint32(rings[ring, 2]))
-        first = start if step > 0 else stop - 1
-        for i in range(stop - start + 1):
-            corner = first + step * i if i < stop - start else first
-            at = _append(text, at, words, np.uint32(corners[corner, 0]))
-            at = _append(text, at, words, np.uint32(corners[corner, 1]))
+        first, word = start if step > 0 else stop - 1, np.uint32(rings[ring, 2])
+        for i in range(2 * (stop - start) + 3):
+            # Copying the padding too spares a branch that could not be predicted.
+            for byte in range(last):
+                text[at + np.uint64(byte)] = words[word, byte]
+            at += words[word, last]
+            corner = first + step * (i >> 1) if i >> 1 < stop - start else first
+            word = np.uint32(corners[np.uint64(corner), i & 1])
         text[at - np.uint64(1)] = 93
         offsets[ring] = at
