@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -15,7 +16,7 @@ from segkit import checks, color
 from segkit.arrays import Array, Floats, Planes
 from segkit.image import Image, as_image
 from segkit.kernels import features as kernels
-from segkit.parallel import map_chunks
+from segkit.parallel import map_chunks, threads
 from segkit.scale import ValueRange
 
 Result = TypeVar("Result")
@@ -110,7 +111,9 @@ class PixelFeatures:
             return [work(where, self.at(where))] if isinstance(where, slice) or len(where) else []
 
         chunk = _VALUES_PER_CHUNK // max(len(self.space.axes), 3)
-        return list(chain(*map_chunks(work_on_chunk, self.image.n_pixels, chunk)))
+        # A small picture is done before a second thread has paid for its start.
+        with threads(1) if self.image.n_pixels < 4 * chunk else nullcontext():
+            return list(chain(*map_chunks(work_on_chunk, self.image.n_pixels, chunk)))
 
     def all(self) -> Planes:
         """Return the (D, N) features of all valid pixels, row by row."""

@@ -7,8 +7,7 @@ import numpy as np
 from segkit.arrays import Array, Floats, Labels, Planes
 from segkit.features import PixelFeatures
 from segkit.kernels.lloyd import nearest
-from segkit.kernels.tally import add_by_label
-from segkit.regions.tally import Tally
+from segkit.regions.tally import Tally, sums_by_label
 
 Classify = Callable[[Planes, Labels], None]
 """Writes the label of each of these points, counting from 1."""
@@ -25,9 +24,7 @@ def label_pixels(
         classify(planes, chunk_labels)
         if not isinstance(where, slice):
             labels[where] = chunk_labels
-        totals = np.zeros((n_labels + 1, image.n_channels + 1))
-        add_by_label(chunk_labels, image.samples(where), totals)
-        return totals
+        return sums_by_label(chunk_labels, image.samples(where), n_labels)
 
     totals = sum(features.map(label_chunk), np.zeros((n_labels + 1, image.n_channels + 1)))
     totals[0, -1] = image.n_pixels - image.n_valid

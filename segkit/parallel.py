@@ -21,8 +21,9 @@ _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 
 def thread_count() -> int:
     """Return how many threads a call from here may use."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return _limit.get() or cores or 1
+    if limit := _limit.get():
+        return limit
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager
@@ -41,8 +42,7 @@ def map_items(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Res
     The calling thread takes part, so Ctrl-C is obeyed after one item, and a job of a millisecond
     does not wait for a pool to start.
     """
-    n_threads = min(thread_count(), len(items))
-    if n_threads <= 1:
+    if len(items) <= 1 or (n_threads := min(thread_count(), len(items))) == 1:
         return [work(item) for item in items]
     pending = iter(range(len(items)))
     results: dict[int, Result] = {}
@@ -69,4 +69,6 @@ def map_items(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Res
 
 def map_chunks(work: Callable[[int, int], Result], total: int, size: int) -> list[Result]:
     """Return `work(start, stop)` for each run of `size` in `range(total)`, in order."""
+    if 0 < total <= size:
+        return [work(0, total)]
     return map_items(lambda start: work(start, min(start + size, total)), range(0, total, size))

@@ -9,11 +9,9 @@ from segkit.regions.tally import number_by_size
 from segkit.sampling import Sample, sample_pixels
 from segkit.segmentation import Segmentation
 
-Q = dict(size=8192, per=256)
-
 
 def kmeans_sample_size(n_clusters: int) -> int:
-    return max(Q["size"], Q["per"] * n_clusters)
+    return max(8192, 256 * n_clusters)
 
 
 def with_chosen_k(method: KMeans, sample: Sample) -> KMeans:

@@ -4,13 +4,14 @@ from functools import partial
 
 import numpy as np
 
-from segkit.arrays import Floats, Labels
+from segkit.arrays import Floats, Labels, Planes
+from segkit.cluster.bandwidth import handful_factor
 from segkit.cluster.density import Climb
 from segkit.cluster.grid import Cells, Grid
 from segkit.cluster.meanshift import MeanShift
 from segkit.cluster.modes import SAMPLE_SIZE, Modes, summarized_modes
 from segkit.cluster.nearest import as_planes
-from segkit.features import PixelFeatures
+from segkit.features import FeatureSpace, PixelFeatures
 from segkit.labelling import by_nearest, label_pixels
 from segkit.parallel import map_chunks, map_items
 from segkit.regions.tally import Tally, number_by_size, renumber
@@ -18,14 +19,14 @@ from segkit.sampling import sample_pixels
 from segkit.segmentation import Segmentation
 
 _CHUNK = 1 << 15
-_MIN_PART, _MAX_PARTS = 1 << 17, 8
+_MIN_PART, _MAX_PARTS = 1 << 18, 8
 
 
 def segment_meanshift(features: PixelFeatures, method: MeanShift, exact: bool) -> Segmentation:
     image = features.image
     sample = sample_pixels(features, SAMPLE_SIZE)
     planes = as_planes(sample.points)
-    climb = method.climb_for(planes, sample.weights)
+    climb = climb_for_pixels(method, features.space, planes, sample.weights)
     if exact or method.exact:
         centers, labels = _climb_from_each_value(features, climb)
     else:
@@ -45,7 +46,17 @@ def segment_meanshift(features: PixelFeatures, method: MeanShift, exact: bool) -
     return Segmentation(image, labels, tally, features.space, centers, climb.bandwidth)
 
 
-def _climb_from_each_value(features: PixelFeatures, climb: Climb) -> tuple[Floats, Labels]:
+def climb_for_pixels(
+    method: MeanShift, space: FeatureSpace, sample: Planes, weights: Floats
+) -> Climb:
+    """Settle the bandwidth. The estimate is adjusted to give a handful of colours."""
+    if method.bandwidth is not None:
+        return method.climb_for(sample, weights)
+    just_noticeable = space.span / 100 if space.whitening is None else 0.1
+    return method.climb_for(sample, weights, handful_factor(sample, weights, just_noticeable))
+
+
+def _climb_from_each_value(features: PixelFeatures, climb: Climb) -> tuple[Floats, Labels, Planes]:
     image = features.image
     values, of_pixel, counts = np.unique(
         features.all(), axis=1, return_inverse=True, return_counts=True
@@ -67,7 +78,9 @@ def _bin(features: PixelFeatures, cell_size: float, limit: int) -> Cells | None:
         for begin in range(start, stop, _CHUNK):
             if grid.n_cells <= limit:
                 where = image.valid_in(begin, min(begin + _CHUNK, stop))
-                cell_of_pixel[where] = grid.add(features.at(where), ones) + 1
+                cells = grid.add(features.at(where), ones)
+                cells += 1
+                cell_of_pixel[where] = cells
         return grid, cell_of_pixel[start:stop]
 
     part_size = max(_MIN_PART, -(-image.n_pixels // _MAX_PARTS))

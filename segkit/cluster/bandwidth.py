@@ -3,11 +3,15 @@
 import numpy as np
 
 from segkit.arrays import Floats, Planes
+from segkit.cluster.density import Climb
+from segkit.cluster.grid import binned
+from segkit.cluster.modes import Modes
 from segkit.cluster.nearest import nearest
 
 # Beyond this, more points mean a larger picture of the same scene, not finer clusters.
-B = dict(n=10_000, c=1.0, nn=1.0)
+_ENOUGH_POINTS = 10_000
 _N_PROBES = 512
+_MAJOR_SHARE, _ENOUGH_MAJOR, _MOST_MINOR = 0.01, 5, 6
 
 
 def estimate_bandwidth(planes: Planes, weights: Floats, kernel: str) -> float:
@@ -25,14 +29,48 @@ def estimate_bandwidth(planes: Planes, weights: Floats, kernel: str) -> float:
     if variance == 0:
         return 1.0
     n_dims = 1 / np.square(covariance / variance).sum()
-    n_points = min(max(len(weights), weights.sum()), B["n"])
-    bandwidth = (
-        B["c"] * (variance / n_dims) ** 0.5 * (4 / (n_dims + 4) / n_points) ** (1 / (n_dims + 6))
-    )
+    n_points = min(max(len(weights), weights.sum()), _ENOUGH_POINTS)
+    bandwidth = (variance / n_dims) ** 0.5 * (4 / (n_dims + 4) / n_points) ** (1 / (n_dims + 6))
     if n_dims > 3:
-        bandwidth = max(bandwidth, B["nn"] * _neighbor_distance(centered, shares) / 2)
-    # A ball of this radius has the variance of the Gaussian.
-    return float(bandwidth * (n_dims + 2) ** 0.5 if kernel == "flat" else bandwidth)
+        bandwidth = max(bandwidth, _neighbor_distance(centered, shares) / 2)
+    # A flat window climbs Epanechnikov's density, which at this radius has the same variance.
+    return float(bandwidth * (n_dims + 4) ** 0.5 if kernel == "flat" else bandwidth)
+
+
+def handful_factor(planes: Planes, weights: Floats, narrowest: float) -> float:
+    """Return what to multiply the estimate by, so that a picture has a handful of colours.
+
+    Colours run into one another, so the estimate alone can leave a photograph one mode, or, with
+    a small subject on a plain ground, dozens of specks. The Gaussian's bandwidth is not taken
+    below `narrowest`, where it would find only noise.
+    """
+    estimate = estimate_bandwidth(planes, weights, "gaussian")
+
+    def count_modes(factor: float) -> tuple[int, int]:
+        width = factor * estimate
+        cells = binned(planes, weights, width / 2)
+        climb = Climb(width, "gaussian", max_iter=60, tol=width / 500)
+        modes = Modes.climbed(cells.means, cells.weights, climb, width / 4)
+        is_major = np.bincount(modes.of_start, cells.weights) >= _MAJOR_SHARE * weights.sum()
+        return int(is_major.sum()), int((~is_major).sum())
+
+    factor, (n_major, n_minor) = 1.0, count_modes(1.0)
+    if n_minor > _MOST_MINOR:
+        for wider in (1.3, 1.7, 2.2, 2.9):
+            n_major, n_minor = count_modes(wider)
+            factor = wider if n_major > 1 else factor
+            if n_minor <= _MOST_MINOR:
+                break
+        return factor
+    for narrower in (0.75, 0.56, 0.42, 0.32):
+        if n_major >= _ENOUGH_MAJOR or narrower * estimate < narrowest:
+            break
+        more_major, n_minor = count_modes(narrower)
+        if n_minor > (_MOST_MINOR if n_major > 2 else 3 * _MOST_MINOR):
+            break
+        if more_major > n_major:
+            factor, n_major = narrower, more_major
+    return factor
 
 
 def _neighbor_distance(planes: Planes, shares: Floats) -> float:

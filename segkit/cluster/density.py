@@ -17,7 +17,7 @@ from segkit.parallel import map_chunks
 # A Gaussian is cut where a point pulls with less than this share of the lightest point's weight.
 _EXACT_CUT, _QUICK_CUT = 1e-7, 2e-3
 _PAIRS_PER_CHUNK = 1 << 22
-_MAX_STEPS_PER_ROUND = 16
+_MAX_STEPS_PER_ROUND = 32
 
 
 class Climb(NamedTuple):
@@ -62,7 +62,7 @@ class Density:
         ids, leaders = np.arange(len(order)), np.arange(len(order))
         n_taken = 0
         while len(ids):
-            n_steps = min(1 + n_taken // 3, _MAX_STEPS_PER_ROUND, self.climb.max_iter - n_taken)
+            n_steps = min(1 + n_taken // 2, _MAX_STEPS_PER_ROUND, self.climb.max_iter - n_taken)
             moving, heights[ids] = self._shift(climbers, n_steps)
             places[ids] = climbers
             n_taken += n_steps
@@ -101,14 +101,19 @@ class Density:
 
     def _shift(self, climbers: Floats, n_steps: int) -> tuple[Mask, Floats]:
         """Move the climbers in place; return which are still moving, and their densities."""
-        moving, densities = np.ones(len(climbers), np.bool_), np.zeros(len(climbers))
+        steps_left, densities = np.full(len(climbers), n_steps, np.int32), np.zeros(len(climbers))
         is_flat, tol = self.climb.kernel == "flat", self.climb.tol / self._unit
 
         def shift(start: int, stop: int) -> None:
-            part = climbers[start:stop], moving[start:stop], densities[start:stop]
-            kernels.shift(*self._tree, self._weights, self._radius, is_flat, tol, n_steps, *part)
+            part = climbers[start:stop], steps_left[start:stop], densities[start:stop]
+            kernels.shift(*self._tree, self._weights, self._radius, is_flat, tol, *part)
 
-        map_chunks(shift, len(climbers), max(256, _PAIRS_PER_CHUNK // len(self._weights)))
+        map_chunks(
+            shift,
+            len(climbers),
+            max(32, _PAIRS_PER_CHUNK // (n_steps * min(len(self._weights), 1 << 14))),
+        )
+        moving = steps_left == 0
         if (is_lost := densities == 0).any():
             # Out of every point's reach, the nearest point is the way back.
             closest, _ = nearest(climbers[is_lost].T.copy(), self._tree.planes.T)

@@ -18,7 +18,7 @@ from segkit.kernels.lloyd import weighted_sum
 
 MAX_CLUSTERS = 65_535
 _LABELS_AT_ONCE = 1 << 22
-P = dict(runs=10, size=1024, per=32, tol=3e-3, top=1)
+_SCOUTING_TOL, _N_FINALISTS = 1e-3, 3
 
 
 class KMeans(Clusterer):
@@ -29,7 +29,7 @@ class KMeans(Clusterer):
             `segment` also takes "auto", for the k at the elbow.
         init: "k-means++" (greedy; Arthur and Vassilvitskii, 2007), "random", or (k, D) centres.
         n_init: How many starts to run on all the points, keeping the best. "auto" tries
-            several on a sample, and runs only the best of them on all the points.
+            up to 24 on a summary of the points, and runs only the best on all of them.
         max_iter: The most steps in a run.
         tol: A run stops once moving the centres saves less than this share of the error.
             At 0 it goes on until no point changes cluster.
@@ -109,7 +109,7 @@ class KMeans(Clusterer):
             lloyd(planes, weights, starts[first : first + at_once], self.max_iter, float(self.tol))
             for first in range(0, len(starts), at_once)
         ]
-        runs = [run for batch in batches for run in zip(*batch, strict=True)]
+        runs = [run for b in batches for run in zip(b.centers, b.sizes, b.n_steps, strict=True)]
         if len(runs) == 1:
             return runs[0]
         return min(runs, key=lambda run: _inertia(planes, weights, run[0]))
@@ -124,12 +124,11 @@ class KMeans(Clusterer):
         rng = np.random.default_rng(self.random_state)
         if self.n_init != "auto":
             return STARTS[self.init](planes, weights, self.n_init, k, rng)
-        few, few_weights = subsample(planes, weights, max(P["size"], P["per"] * k), k, rng)
-        starts = STARTS[self.init](
-            few, few_weights, max(2, min(P["runs"], 24 * P["runs"] // k)), k, rng
-        )
-        tried = lloyd(few, few_weights, starts, self.max_iter, max(self.tol, P["tol"])).centers
-        return min(tried, key=lambda centers: _inertia(planes, weights, centers))[None]
+        pools = _pooled(planes, weights, k, rng)
+        starts = STARTS[self.init](*pools, min(max(192 // k, 2), 24), k, rng)
+        tried = lloyd(*pools, starts, self.max_iter, _SCOUTING_TOL)
+        finalists = tried.centers[tried.inertia.argsort(kind="stable")[:_N_FINALISTS]]
+        return min(finalists, key=lambda centers: _inertia(planes, weights, centers))[None]
 
     def _settle(
         self, planes: Planes, weights: Floats, centers: Floats, sizes: Floats
@@ -153,6 +152,21 @@ class KMeans(Clusterer):
             order = order[sizes[order] > 0]
             if np.array_equal(order, unchanged):
                 return centers, labels, errors
+
+
+def _pooled(
+    planes: Planes, weights: Floats, k: int, rng: np.random.Generator
+) -> tuple[Planes, Floats]:
+    """Return the means and weights of several small pools of points for each cluster.
+
+    Starts are tried on these. Unlike a sample they carry no noise, so the best start shows.
+    """
+    seeds, _ = subsample(planes, weights, 64 + 8 * k, k, rng)
+    if seeds is planes:
+        return planes, weights
+    step = lloyd(planes, weights, seeds.T[None], max_iter=1, tol=0.0)
+    used = step.sizes[0] > 0
+    return step.centers[0, used].T.astype(planes.dtype, order="C"), step.sizes[0, used]
 
 
 def _inertia(planes: Planes, weights: Floats, centers: Array) -> float:

@@ -15,8 +15,9 @@ class Runs(NamedTuple):
     """(R, k, D)"""
     sizes: Floats
     """(R, k) weights of the clusters whose means the centres are."""
+    inertia: Floats
+    """(R,) errors just before the last move."""
     n_steps: Array
-    """(R,)"""
 
 
 def lloyd(planes: Planes, weights: Floats, starts: Floats, max_iter: int, tol: float) -> Runs:
@@ -36,17 +37,17 @@ def lloyd(planes: Planes, weights: Floats, starts: Floats, max_iter: int, tol: f
 
     n_steps = np.zeros(n_runs, np.int64)
     for step in range(1, max_iter + 1):
-        totals[:, -1] = 0
+        totals[running, -1, 0] = 0
         for changes in map_chunks(reassign, n_points, chunk):
             totals += changes
         n_steps[running] = step
         n_running, n_empty = kernels.move_centers(totals, tol, centers, running)
-        if n_empty:
+        if n_empty and step < max_iter:
             for run in np.flatnonzero(n_steps == step):
                 running[run] |= refill(planes, centers[run], totals[run, :-1, -1] == 0)
         if not (n_running or running.any()):
             break
-    return Runs(centers, totals[:, :-1, -2], n_steps)
+    return Runs(centers, totals[:, :-1, -2], totals[:, -1, 0], n_steps)
 
 
 def refill(planes: Planes, centers: Floats, is_empty: Mask) -> bool:

@@ -76,18 +76,18 @@ class MeanShift(Clusterer):
         planes = self._planes_like_fitted(X)
         if self._landmarks is not None:
             return self._label_of_mode[self._landmarks.label(planes)]
-        return self._label_of_mode[self._modes.label(planes, planes.shape[1] > _ALWAYS_EXACT)]
+        return self._label_of_mode[self._modes.label(planes, planes.shape[1] <= _ALWAYS_EXACT)]
 
     def paths(self, X: ArrayLike) -> list[Floats]:
         """Return each point's climb, as the (steps + 1, D) places from the point to its peak."""
         planes = self._planes_like_fitted(X)
-        return self._modes.density.paths(planes)
+        return self._modes.field.density.paths(planes)
 
-    def climb_for(self, planes: Planes, weights: Floats) -> Climb:
+    def climb_for(self, planes: Planes, weights: Floats, estimate_factor: float = 1.0) -> Climb:
         """Check every parameter, and settle the bandwidth for these points."""
         kernel = checks.one_of("kernel", self.kernel, KERNELS)
         if self.bandwidth is None:
-            bandwidth = estimate_bandwidth(planes, weights, kernel)
+            bandwidth = estimate_factor * estimate_bandwidth(planes, weights, kernel)
         else:
             # Beyond these bounds nothing changes, but squares would overflow.
             extent = float(np.abs(planes).max()) or 1

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from segkit.arrays import Floats, Labels, Planes
-from segkit.cluster.density import Climb, Density, Peaks, merge_peaks
+from segkit.cluster.density import Climb, Peaks, merge_peaks
+from segkit.cluster.field import Field
 from segkit.cluster.grid import Cells, binned
 from segkit.cluster.nearest import nearest
 from segkit.errors import SegkitError
@@ -21,9 +22,8 @@ SAMPLE_SIZE = 8192
 MAX_CELLS = 1 << 22
 _ROOMY_GRID_DIMS = 3
 _MAX_CELLS_IN_MANY_DIMS = 1 << 16
-# The fewest cells to a bandwidth. A flat window has an edge to resolve, and is twice as wide.
-_CELLS_PER_BANDWIDTH = {"gaussian": 4, "flat": 8}
-M = dict(join=1.0, src=2, srcflat=1)
+# The fewest cells to a bandwidth. A flat window has an edge to resolve.
+_CELLS_PER_BANDWIDTH = {"gaussian": 4, "flat": 16}
 
 BinAll = Callable[[float, int], Cells | None]
 """Bins all the points into cells of a size; gives None if that takes more than so many."""
@@ -57,37 +57,36 @@ class Modes(NamedTuple):
     """The modes of a density, and the peaks that merged into them."""
 
     centers: Floats
-    density: Density
+    field: Field
     peaks: Peaks
     mode_of_peak: Labels
-    cell_size: float | None
 
     @classmethod
     def climbed(
         cls, planes: Planes, weights: Floats, climb: Climb, cell_size: float | None
     ) -> Modes:
         """Climb from each of these points: exactly, unless they are cells of `cell_size`."""
-        sources = planes, weights
-        if cell_size and climb.kernel == "gaussian":
-            sources = binned(planes, weights, M["src"] * cell_size)[:2]
-        density = Density(*sources, climb, exact=cell_size is None)
-        peaks = density.peaks(planes, weights, cell_size and cell_size * M["join"])
+        field = Field(planes, weights, climb, cell_size)
+        peaks = field.peaks(planes, weights)
         centers, mode_of_peak = merge_peaks(peaks, climb.bandwidth)
-        return cls(centers, density, peaks, mode_of_peak, cell_size)
+        return cls(centers, field, peaks, mode_of_peak)
 
     @property
     def of_start(self) -> Labels:
         return self.mode_of_peak[self.peaks.of_start]
 
-    def label(self, planes: Planes, join: bool) -> Labels:
-        """Return the mode that each new point climbs to. With `join`, neighbours climb as one."""
-        weights, of_point = np.ones(planes.shape[1]), np.arange(planes.shape[1], dtype=np.int32)
-        cell_size = self.cell_size if join else None
-        if cell_size:
-            planes, weights, of_point = binned(planes, weights, cell_size)
-        arrivals = self.density.peaks(planes, weights, cell_size and cell_size * M["join"])
-        modes = Landmarks(self.peaks.places.T, self.mode_of_peak).label(arrivals.places)
-        return modes[arrivals.of_start][of_point]
+    def label(self, planes: Planes, exact: bool) -> Labels:
+        """Return the mode that each new point climbs to."""
+        ones = np.ones(planes.shape[1])
+        if exact or self.field.cell_size is None:
+            arrivals = self.field.density.peaks(planes, ones)
+            peak_of_point = arrivals.of_start
+        else:
+            cells = binned(planes, ones, self.field.cell_size)
+            arrivals = self.field.peaks(cells.means, cells.weights)
+            peak_of_point = arrivals.of_start[cells.of_point]
+        known = Landmarks(self.peaks.places.T, self.mode_of_peak)
+        return known.label(arrivals.places)[peak_of_point]
 
 
 def summarized_modes(

@@ -7,7 +7,7 @@ The points are in an order that keeps neighbours together. Node 1 is the root, n
 import numpy as np
 from numpy import float32 as f32
 
-from segkit.arrays import Array, Floats, Labels, Mask, Planes
+from segkit.arrays import Array, Floats, Labels, Planes
 from segkit.kernels.jit import inline, kernel, summing_kernel
 
 LEAF = 32
@@ -99,14 +99,14 @@ def _mean_offset(
 
 @kernel
 def _next_group(
-    climbers: Floats, moving: Mask, first: int, width: float, low: Floats, high: Floats
+    climbers: Floats, steps_left: Labels, first: int, width: float, low: Floats, high: Floats
 ) -> int:
     """Return the end of the group from `first` whose movers fit in a box, and write that box."""
     for dim in range(len(low)):
         low[dim] = high[dim] = climbers[first, dim]
     n_members = 0
     for climber in range(first, len(climbers)):
-        if moving[climber]:
+        if steps_left[climber] > 0:
             for dim in range(len(low)):
                 value = climbers[climber, dim]
                 if n_members == GROUP or max(value - low[dim], high[dim] - value) > width:
@@ -121,45 +121,52 @@ def _next_group(
 @kernel
 def shift(
     planes: Planes, reaches: Floats, lows: Floats, highs: Floats, node_reaches: Floats,
-    weights: Floats, radius: float, flat: bool, tol: float, n_steps: int,
-    climbers: Floats, moving: Mask, densities: Floats,
+    weights: Floats, radius: float, flat: bool, tol: float,
+    climbers: Floats, steps_left: Labels, densities: Floats,
 ) -> None:  # fmt: skip
-    """Move the (M, D) `climbers` up to `n_steps` steps. One that moves under `tol` stops.
+    """Move the (M, D) `climbers` until no steps are left. A step under `tol` sets them to -1.
 
-    Neighbouring climbers share one search. What it finds is copied to float32 as offsets from
-    their box, which loses nothing that matters however far the data lie from zero.
+    Neighbouring climbers share one search, which serves until they leave the box that it was
+    made for. What it finds is copied to float32 as offsets from the first of them, which loses
+    nothing that matters however far the data lie from zero.
     """
     n_dims, n_points = planes.shape
     found = np.empty(n_points + 1, np.int32)
     near = np.empty((n_dims + 2, (n_points + 63) // 64 * 64 + 16), np.float32)
-    low, high, offset = np.empty(n_dims), np.empty(n_dims), np.empty(n_dims)
-    at = np.empty(n_dims, np.float32)
-    for _ in range(n_steps):
-        first = np.int64(0)
-        while first < len(climbers):
-            if not moving[first]:
-                first += 1
-                continue
-            stop = _next_group(climbers, moving, first, (2 if flat else 5) * radius, low, high)
-            n_found = _points_near(planes, reaches, lows, highs, node_reaches, low, high, found)
-            n_near = (n_found + 63) // 64 * 64  # Whole vectors, filled up with no weight.
-            for dim in range(n_dims + 1):
-                source, origin = (planes[dim], low[dim]) if dim < n_dims else (weights, 0.0)
-                for i in range(n_found):
-                    near[dim, i] = source[np.uint32(found[i])] - origin
-                for i in range(n_found, n_near):
-                    near[dim, i] = 0
-            for climber in range(first, stop):
-                if moving[climber]:
-                    for dim in range(n_dims):
-                        at[dim] = climbers[climber, dim] - low[dim]
-                    densities[climber] = _mean_offset(near, n_near, at, radius, flat, offset)
-                    length = 0.0
-                    for dim in range(n_dims):
-                        climbers[climber, dim] += offset[dim]
-                        length += offset[dim] * offset[dim]
-                    moving[climber] = length > tol * tol
-            first = stop
+    low, high, origin = np.empty(n_dims), np.empty(n_dims), np.empty(n_dims)
+    at, offset = np.empty(n_dims, np.float32), np.empty(n_dims)
+    width, margin = (1.5 * radius, 0.15 * radius) if flat else (5 * radius, 0.5 * radius)
+    first = np.int64(0)
+    while first < len(climbers):
+        if steps_left[first] <= 0:
+            first += 1
+            continue
+        stop = _next_group(climbers, steps_left, first, width, low, high)
+        for dim in range(n_dims):
+            origin[dim] = climbers[first, dim]
+            if steps_left[first] > 1:
+                low[dim] -= margin
+                high[dim] += margin
+        n_found = _points_near(planes, reaches, lows, highs, node_reaches, low, high, found)
+        n_near = (n_found + 63) // 64 * 64  # Whole vectors, filled up with no weight.
+        for dim in range(n_dims + 1):
+            source, zero = (planes[dim], origin[dim]) if dim < n_dims else (weights, 0.0)
+            for i in range(n_found):
+                near[dim, i] = source[np.uint32(found[i])] - zero
+            for i in range(n_found, n_near):
+                near[dim, i] = 0
+        for climber in range(first, stop):
+            place, is_inside = climbers[climber], True
+            while is_inside and steps_left[climber] > 0:
+                for dim in range(n_dims):
+                    at[dim] = place[dim] - origin[dim]
+                densities[climber] = _mean_offset(near, n_near, at, radius, flat, offset)
+                length = 0.0
+                for dim in range(n_dims):
+                    place[dim] += offset[dim]
+                    length += offset[dim] * offset[dim]
+                    is_inside &= low[dim] <= place[dim] <= high[dim]
+                steps_left[climber] = steps_left[climber] - 1 if length > tol * tol else -1
 
 
 @kernel

@@ -44,6 +44,15 @@ def find_cells(keys: Array, table: Labels, known: Array, n_known: int, cells: La
 def add_to_cells(planes: Planes, weights: Floats, cells: Labels, totals: Floats) -> None:
     """Add each point to its cell's row of weighted sums, and its weight to the last column."""
     n_dims = len(planes)
+    if n_dims == 3:  # Colour, spelled out because the inner loop costs more than its body.
+        xs, ys, zs = planes[0], planes[1], planes[2]
+        for i in range(len(cells)):
+            cell, weight, x, y, z = np.uint32(cells[i]), weights[i], xs[i], ys[i], zs[i]
+            totals[cell, 0] += weight * x
+            totals[cell, 1] += weight * y
+            totals[cell, 2] += weight * z
+            totals[cell, 3] += weight
+        return
     for i in range(len(cells)):
         cell, weight = np.uint32(cells[i]), weights[i]
         for dim in range(n_dims):

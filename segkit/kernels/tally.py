@@ -2,19 +2,23 @@
 
 import numpy as np
 
-from segkit.arrays import Array, Floats, Labels
+from segkit.arrays import Array, Labels
 from segkit.kernels.jit import kernel
 
 
 @kernel
-def add_by_label(labels: Labels, samples: Array, totals: Floats) -> None:
-    """Add each (N, C) sample to its label's row of `totals`, and 1 to that row's last column."""
-    n_channels = samples.shape[1]
-    flat = samples.reshape(-1)
+def add_by_label(labels: Labels, samples: Array, totals: Array) -> None:
+    """Add each (N, C) sample to its label's sums in `totals`, and 1 to the count after them.
+
+    `totals` is (lanes, labels, C + 1). Neighbours mostly share a label, so they take turns among
+    the lanes, a power of two of them, rather than each wait for the last one's sum.
+    """
+    n_channels, last_lane = samples.shape[1], len(totals) - 1
+    flat, sums = samples.reshape(-1), totals.reshape(-1)
+    lane_size = totals.shape[1] * totals.shape[2]
     if n_channels == 3:
-        sums = totals.reshape(-1)
         for i in range(len(labels)):
-            row = np.uint64(4) * np.uint32(labels[i])
+            row = np.uint64((i & last_lane) * lane_size + 4 * labels[i])
             first, second, third = flat[3 * i], flat[3 * i + 1], flat[3 * i + 2]
             sums[row] += first
             sums[row + np.uint64(1)] += second
@@ -22,10 +26,10 @@ def add_by_label(labels: Labels, samples: Array, totals: Floats) -> None:
             sums[row + np.uint64(3)] += 1
     else:
         for i in range(len(labels)):
-            label = np.uint32(labels[i])
+            row = np.uint64((i & last_lane) * lane_size + (n_channels + 1) * labels[i])
             for channel in range(n_channels):
-                totals[label, channel] += samples[i, channel]
-            totals[label, n_channels] += 1
+                sums[row + np.uint64(channel)] += samples[i, channel]
+            sums[row + np.uint64(n_channels)] += 1
 
 
 @kernel

@@ -24,9 +24,7 @@ class Tally(NamedTuple):
         flat = labels.reshape(-1)
 
         def add_up(start: int, stop: int) -> Floats:
-            totals = np.zeros((n_labels + 1, image.n_channels + 1))
-            kernels.add_by_label(flat[start:stop], image.samples(slice(start, stop)), totals)
-            return totals
+            return sums_by_label(flat[start:stop], image.samples(slice(start, stop)), n_labels)
 
         # Every chunk has a table of its own, so many labels call for long chunks.
         return cls(np.add.reduce(map_chunks(add_up, len(flat), max(_CHUNK, 64 * n_labels))))
@@ -41,6 +39,15 @@ class Tally(NamedTuple):
         means = self.totals[:, :-1] / np.maximum(self.totals[:, -1:], 1)
         means[0] = 0
         return means
+
+
+def sums_by_label(labels: Labels, samples: Array, n_labels: int) -> Floats:
+    """Return the rows of a `Tally` for (N, C) samples."""
+    n_lanes = 4 if n_labels < 1024 else 1
+    dtype = np.int64 if samples.dtype.kind == "u" else np.float64
+    totals = np.zeros((n_lanes, n_labels + 1, samples.shape[1] + 1), dtype)
+    kernels.add_by_label(labels, samples, totals)
+    return np.add.reduce(totals, dtype=np.float64)
 
 
 def number_by_size(labels: Labels, tally: Tally, channels: str) -> tuple[Tally, Array]:

@@ -1,0 +1,38 @@
+"""Time segkit beside its peers, and print Markdown tables of time, quality and peak memory.
+
+Usage: python scripts/benchmark.py PHOTOS_FOLDER BSDS_FOLDER [SUITE...]
+
+Exits with 1 if a target is missed. Leave the machine otherwise idle.
+"""
+
+import argparse
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from bench.harness import Data, Row
+
+SUITES = ("kmeans", "meanshift", "articles", "regions", "files", "models", "everything")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("photos", type=Path, help="JPEG photographs of about 4 to 16 MP")
+    parser.add_argument("bsds", type=Path, help="BSDS500, with train/ and val/")
+    parser.add_argument("suites", nargs="*", metavar="suite", help=", ".join(SUITES))
+    arguments = parser.parse_args()
+    if unknown := set(arguments.suites) - set(SUITES):
+        parser.error(f"no such suite: {', '.join(unknown)}")
+    data = Data(arguments.photos.resolve(), arguments.bsds.resolve())
+    n_missed = 0
+    for name in arguments.suites or SUITES:
+        suite = import_module(f"bench.{name}")
+        print(f"\n### {suite.__doc__.splitlines()[0].rstrip('.')}\n\n{Row.HEADER}")
+        for row in suite.run(data):
+            print(row, flush=True)
+            n_missed += not row.is_met
+    return int(n_missed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
