@@ -29,32 +29,25 @@ _UNNAMED = "segment"
 
 
 class CocoImage(NamedTuple):
-    """One picture's part of a COCO file, without ids. Annotations name their category."""
+    """One picture's part of a COCO file, without ids."""
 
     image: Record
     categories: list[Record]
-    annotations: list[tuple[str, Record]]
+    annotations: list[tuple[str, str]]
+    """Each one's category by name, and its other fields as JSON without the braces."""
 
     @classmethod
     def of(cls, seg: Segmentation) -> CocoImage:
         height, width = seg.labels.shape
         names = [storable(name) for name in seg.names or [_UNNAMED]]
-        boxes, codes = (
-            Extents.of(seg.labels, seg.areas).boxes.tolist(),
-            _codes(seg.labels, seg.n_labels),
-        )
+        boxes, codes = Extents.of(seg.labels, seg.areas).boxes, _codes(seg.labels, seg.n_labels)
         annotations = [
             (
                 names[label if seg.names else 0],
-                {
-                    "label": label,
-                    "area": area,
-                    "bbox": boxes[label],
-                    "iscrowd": 0,
-                    "segmentation": {"size": [height, width], "counts": codes[label]},
-                },
+                f'"label": {label}, "area": {area}, "bbox": {boxes[label].tolist()}, "iscrowd": 0, '
+                f'"segmentation": {{"size": {[height, width]}, "counts": {json.dumps(code)}}}',
             )
-            for label, area in enumerate(seg.areas.tolist())
+            for label, (area, code) in enumerate(zip(seg.areas.tolist(), codes, strict=True))
             if label and area
         ]
         categories: list[Record] = [{"name": name} for name in (names[1:] if seg.names else names)]
@@ -85,12 +78,11 @@ class Coco:
         for name, annotation in part.annotations:
             separator = ",\n" if self._n_annotations else "\n"
             self._n_annotations += 1
-            ids = {
-                "id": self._n_annotations,
-                "image_id": len(self._images),
-                "category_id": self._categories[name]["id"],
-            }
-            self._file.write((separator + json.dumps(ids | annotation)).encode())
+            ids = (
+                f'"id": {self._n_annotations}, "image_id": {len(self._images)}, '
+                f'"category_id": {self._categories[name]["id"]}'
+            )
+            self._file.write(f"{separator}{{{ids}, {annotation}}}".encode())
 
     def _finish(self) -> None:
         images, categories = json.dumps(self._images), json.dumps([*self._categories.values()])
@@ -122,7 +114,7 @@ def read_coco(path: Path) -> list[CocoImage]:
             for annotation in whole["annotations"]:
                 del annotation["id"]
                 part, name = parts[annotation.pop("image_id")], names[annotation.pop("category_id")]
-                part.annotations.append((name, annotation))
+                part.annotations.append((name, json.dumps(annotation)[1:-1]))
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise SegkitError(
                 "pictures cannot be added, since this is not a COCO file as segkit wrote it; "
@@ -131,7 +123,7 @@ def read_coco(path: Path) -> list[CocoImage]:
     return list(parts.values())
 
 
-def _codes(labels: Labels, n_labels: int) -> list[str]:
+def _codes(labels: Labels, n_labels: int) -> Iterator[str]:
     """Return the run-length code of each label."""
     per_column = 1 + np.add.reduce((labels[1:] != labels[:-1]).view(np.uint8), dtype=np.int32)
     ends = np.cumsum(per_column, dtype=np.int64)
@@ -144,4 +136,4 @@ def _codes(labels: Labels, n_labels: int) -> list[str]:
     text = np.empty(offsets[-1], np.uint8)
     kernels.encode(starts, run_labels, states, text)
     letters = text.tobytes().decode("ascii")
-    return [letters[start:stop] for start, stop in pairwise(offsets.tolist())]
+    return (letters[start:stop] for start, stop in pairwise(offsets.tolist()))

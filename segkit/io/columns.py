@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,9 @@ from segkit.regions.measure import Extents
 if TYPE_CHECKING:
     from segkit.segmentation import Segmentation
 
-Columns = dict[str, list[Any]]
+# Arrays where possible: a picture can have millions of labels.
+Columns = dict[str, Array | list[Any]]
+ROWS_PER_BATCH = 4096
 
 
 def columns_of(seg: Segmentation) -> Columns:
@@ -24,19 +27,15 @@ def columns_of(seg: Segmentation) -> Columns:
     areas = seg.areas[1:]
     columns: Columns = {
         "file": [storable(seg.image.name)] * seg.n_labels,
-        "label": list(range(1, seg.n_labels + 1)),
+        "label": np.arange(1, seg.n_labels + 1),
     }
     if seg.names is not None:
         columns["name"] = [storable(name) for name in seg.names[1:]]
-    columns["area"] = areas.tolist()
-    columns["share"] = shares(seg)[1:].tolist()
+    columns |= {"area": areas, "share": shares(seg)[1:]}
     if seg.pixel_size is not None:
-        columns["physical_area"] = (areas * float(seg.pixel_size) ** 2).tolist()
-    absent = np.flatnonzero(areas == 0).tolist()
+        columns["physical_area"] = areas * float(seg.pixel_size) ** 2
     for name, values in _appearance(seg).items():
-        columns[name] = values[1:].tolist()
-        for row in absent:
-            columns[name][row] = None
+        columns[name] = values[1:] if areas.all() else np.where(areas, values[1:], np.array(None))
     return columns
 
 
@@ -45,8 +44,26 @@ def shares(seg: Segmentation) -> Array:
     return seg.areas / max(1, seg.areas[1:].sum())
 
 
+def batches_of(columns: Columns) -> Iterator[dict[str, list[Any]]]:
+    """Yield a few thousand rows at a time, as columns of plain Python values."""
+    for start in range(0, len(columns["label"]), ROWS_PER_BATCH):
+        parts = {name: values[start : start + ROWS_PER_BATCH] for name, values in columns.items()}
+        yield {name: p if isinstance(p, list) else p.tolist() for name, p in parts.items()}
+
+
 def rows_of(columns: Columns) -> Iterator[dict[str, Any]]:
-    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    for batch in batches_of(columns):
+        yield from (dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True))
+
+
+def json_rows_of(columns: Columns) -> Iterator[str]:
+    """Yield `json.dumps` of each row. Encoding whole columns is much the quicker way to them."""
+    keys = (json.dumps(name).replace("%", "%%") for name in columns)
+    template = "{" + ", ".join(f"{key}: %s" for key in keys) + "}"
+    for batch in batches_of(columns):
+        # JSON spells out line breaks within text, so only the separators are real ones.
+        texts = (json.dumps(values, separators=("\n", ":")) for values in batch.values())
+        yield from map(template.__mod__, zip(*(t[1:-1].split("\n") for t in texts), strict=True))
 
 
 def _appearance(seg: Segmentation) -> dict[str, Array]:

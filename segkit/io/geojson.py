@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-import operator
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,9 +14,8 @@ from segkit.arrays import Array
 from segkit.image import Image
 from segkit.io import formats, geo
 from segkit.io.atomic import atomic_file
-from segkit.io.columns import columns_of, rows_of
+from segkit.io.columns import columns_of, json_rows_of
 from segkit.kernels import outlines as kernels
-from segkit.parallel import map_items
 from segkit.regions.outlines import Outlines
 
 if TYPE_CHECKING:
@@ -30,10 +29,8 @@ _CORNERS_PER_BATCH = 1 << 18
 
 def write_geojson(path: str | os.PathLike[str], seg: Segmentation) -> None:
     formats.GEOJSON.of(path)
-    # Tracing releases the GIL, so it runs beside the formatting.
-    parts: list[Callable[[], Any]] = [lambda: _properties(seg), lambda: Outlines.of(seg.labels)]
-    properties, outlines = map_items(operator.call, parts)
-    frames = _frames(properties, np.bincount(outlines.labels[outlines.is_outer]).tolist())
+    outlines = Outlines.of(seg.labels)
+    frames = _frames(_properties(seg), np.bincount(outlines.labels[outlines.is_outer]).tolist())
     is_first = np.diff(outlines.labels, prepend=0) != 0
     rings = np.column_stack([outlines.spans, outlines.is_outer.astype(np.int64) + is_first])
     with atomic_file(path) as file:
@@ -55,18 +52,18 @@ def _header(image: Image) -> bytes:
     return json.dumps(header)[:-1].encode() + b', "features": ['
 
 
-def _properties(seg: Segmentation) -> dict[int, str]:
-    """Return the table's row as JSON, for each label that has pixels."""
+def _properties(seg: Segmentation) -> Iterator[tuple[int, str]]:
+    """Yield each label that has pixels, and its row of the table as JSON."""
     columns = columns_of(seg)
     if seg.palette is not None:
         columns["color"] = [f"#{bytes(rgb).hex()}" for rgb in seg.palette[1:].tolist()]
-    return {row["label"]: json.dumps(row) for row in rows_of(columns) if row["area"]}
+    yield from compress(enumerate(json_rows_of(columns), 1), seg.areas[1:].tolist())
 
 
-def _frames(properties: dict[int, str], n_polygons: list[int]) -> Iterator[bytes]:
+def _frames(properties: Iterator[tuple[int, str]], n_polygons: list[int]) -> Iterator[bytes]:
     """Yield the text around the coordinates: before each feature's, and after the last one's."""
     closing = ""
-    for label, row in properties.items():
+    for label, row in properties:
         is_multiple = n_polygons[label] > 1
         kind, bracket = ("MultiPolygon", "[") if is_multiple else ("Polygon", "")
         yield (

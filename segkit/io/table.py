@@ -10,20 +10,19 @@ import pickle
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
 from segkit.errors import SegkitError
 from segkit.io import formats
 from segkit.io.atomic import atomic_path
-from segkit.io.columns import Columns, rows_of
+from segkit.io.columns import ROWS_PER_BATCH, Columns, batches_of, json_rows_of
 from segkit.io.text import about_file
 
 _TEXT_COLUMNS = ("file", "name")
 # A spreadsheet takes a cell that starts with one of these for a formula, or drops the quote.
 _ACTIVE_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
-_ROWS_PER_BATCH = 4096
 
 
 class Table:
@@ -35,12 +34,12 @@ class Table:
 
     def __init__(self, spool: IO[bytes]) -> None:
         self._spool = spool
-        self._n_batches = 0
+        self._n_parts = 0
         self._header: list[str] = []
         self._is_ascii = True
 
     def add(self, columns: Columns) -> None:
-        """Add rows, given as equally long columns."""
+        """Add rows, given as equally long columns, of which one is "label"."""
         position = 0
         for name in columns:
             if name not in self._header:
@@ -49,11 +48,11 @@ class Table:
         for name in columns.keys() & _TEXT_COLUMNS:
             self._is_ascii &= all(str(text).isascii() for text in set(columns[name]))
         pickle.dump(columns, self._spool)
-        self._n_batches += 1
+        self._n_parts += 1
 
-    def _batches(self) -> Iterator[Columns]:
+    def _parts(self) -> Iterator[Columns]:
         self._spool.seek(0)
-        return (pickle.load(self._spool) for _ in range(self._n_batches))
+        return (pickle.load(self._spool) for _ in range(self._n_parts))
 
     def _write_csv(self, path: Path) -> None:
         # Excel needs a byte-order mark to see UTF-8; other readers are better off without.
@@ -61,8 +60,8 @@ class Table:
         with path.open("x", encoding=encoding, newline="") as file:
             writer = csv.writer(file)
             writer.writerow(self._header or ["file", "label"])
-            for columns in self._batches():
-                blank = [None] * len(next(iter(columns.values())))
+            for columns in chain.from_iterable(map(batches_of, self._parts())):
+                blank = [None] * len(columns["label"])
                 for name in columns.keys() & _TEXT_COLUMNS:
                     cells = {text: _as_cell(text) for text in set(columns[name])}
                     columns[name] = [cells[text] for text in columns[name]]
@@ -70,10 +69,10 @@ class Table:
 
     def _write_json(self, path: Path) -> None:
         with path.open("x", encoding="utf-8") as file:
-            rows = (row for columns in self._batches() for row in rows_of(columns))
+            rows = chain.from_iterable(map(json_rows_of, self._parts()))
             file.write("[")
             for index, row in enumerate(rows):
-                file.write((",\n" if index else "\n") + json.dumps(row))
+                file.write((",\n" if index else "\n") + row)
             file.write("\n]\n")
 
 
@@ -96,7 +95,7 @@ def read_table(path: Path) -> Iterator[Columns]:
         try:
             is_csv = formats.TABLE.of(path) == ".csv"
             rows = _csv_rows(file) if is_csv else iter(json.load(file))
-            while batch := list(islice(rows, _ROWS_PER_BATCH)):
+            while batch := list(islice(rows, ROWS_PER_BATCH)):
                 names = dict.fromkeys(name for row in batch for name in row)
                 if not all(isinstance(row["file"], str) and row["label"] for row in batch):
                     raise ValueError
