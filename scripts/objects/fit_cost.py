@@ -12,7 +12,8 @@ from objects.bsds import Example, Scores, compare, overlaps, summarize
 from objects.variants import drawing, recolored
 from segkit.arrays import Array, Floats
 from segkit.image import Image
-from segkit.kernels.merge import N_FEATURES, N_HIDDEN
+from segkit.kernels.graph import CHANCES
+from segkit.kernels.merge import BORDER, N_FEATURES, N_HIDDEN, PAIR_SIZE
 from segkit.regions import pyramid
 from segkit.regions.guide import Guide
 from segkit.regions.merge import Merges
@@ -20,13 +21,12 @@ from segkit.regions.network import Network
 from segkit.regions.objects import DEFAULT_WINDOW
 from segkit.regions.pieces import add_rows
 from segkit.regions.scene import Scene
-from segkit.regions.weights import Cost
 
-SIZE_WEIGHT = 0.2
+SIZE_WEIGHT = 0.14
 SIZE_POWER = 0.7
-PAIRS_PER_SCENE = 150
-DECAY = 0.1
-_BORDER_CHANCE, _PAIR_SIZE = 33, 62  # Columns of the features.
+PAIRS_PER_SCENE = 200
+DECAY = 0.15
+N_MODELS = 4
 
 
 class Case(NamedTuple):
@@ -61,34 +61,49 @@ def varied(examples: list[Example], rng: np.random.Generator) -> Iterator[Exampl
             yield drawing(rng)
 
 
-def fit_cost(cases: list[Case], n_rounds: int, rng: np.random.Generator) -> Iterator[Cost]:
-    """Yield a cost after each round of merging with the last one and fitting on all pairs met."""
-    cost = _first_cost()
-    lessons = []
+def fit_models(cases: list[Case], rng: np.random.Generator, n_rounds: int = 3) -> Floats:
+    """Merge with the last model and fit the next on all pairs met so far; at the end, several."""
+    lessons = np.empty((0, N_FEATURES + 1), np.float32)
+    model = _first_model()
     for _ in range(n_rounds):
-        lessons += [_pairs_met(case, cost, rng) for case in cases]
-        cost = _fit(np.concatenate(lessons), rng)
-        yield cost
+        lessons = np.concatenate([lessons, *(_pairs_met(case, model, rng) for case in cases)])
+        model = _fit(lessons, rng)
+    return np.array([model, *(_fit(lessons, rng) for _ in range(N_MODELS - 1))])
 
 
-def sweep(cases: list[Case], cost: Cost, heights: Floats) -> list[Scores]:
-    trees = [(case, Merges.of(case.scene, cost)) for case in cases]
+def sweep(cases: list[Case], models: Floats, heights: Floats) -> list[Scores]:
+    trees = [(case, Merges.by_consensus(case.scene, models)) for case in cases]
     return [summarize(case.scores(tree, height) for case, tree in trees) for height in heights]
 
 
-def _first_cost() -> Cost:
+def leveled(models: Floats, cases: list[Case]) -> Floats:
+    """Return the models with zero at the height where the cases score best."""
+    heights = np.arange(0.5, 4, 0.1)
+    merits = [scores.covering + scores.pri for scores in sweep(cases, models, heights)]
+    best = heights[np.convolve(merits, np.hanning(9), "same").argmax()]
+    models = models.copy()
+    models[:, -1, 0] -= best
+    return models
+
+
+def _model(hidden: Floats, output: Floats, bias: float) -> Floats:
+    extras = np.pad([bias, SIZE_WEIGHT], (0, N_HIDDEN - 2))
+    return np.vstack([hidden, output, extras], dtype=np.float32)
+
+
+def _first_model() -> Floats:
     """Merge by the network's chance of a border alone."""
-    hidden = np.zeros((N_FEATURES + 1, N_HIDDEN), np.float32)
-    hidden[_BORDER_CHANCE, 0], hidden[-1, 0] = 1, 10
-    return Cost(hidden, np.eye(N_HIDDEN + 1, dtype=np.float32)[0], SIZE_WEIGHT)
+    hidden = np.zeros((N_FEATURES + 1, N_HIDDEN))
+    hidden[BORDER + CHANCES, 0], hidden[-1, 0] = 1, 10
+    return _model(hidden, np.eye(N_HIDDEN)[0], 0)
 
 
-def _pairs_met(case: Case, cost: Cost, rng: np.random.Generator) -> Floats:
+def _pairs_met(case: Case, model: Floats, rng: np.random.Generator) -> Floats:
     """Return some pairs, large ones first: their features, then how far people part them."""
     seen = np.zeros((40 * len(case.scene.regions), N_FEATURES + 3), np.float32)
-    merges = Merges.of(case.scene, cost, seen)
+    merges = Merges.by_model(case.scene, model, seen)
     seen = seen[seen[:, -1] > 0]
-    odds = np.exp2(SIZE_POWER * seen[:, _PAIR_SIZE])
+    odds = np.exp2(SIZE_POWER * seen[:, PAIR_SIZE])
     seen = seen[rng.random(len(seen)) * odds.sum() < PAIRS_PER_SCENE * odds]
     table = np.hstack(case.tables)
     parted, n_merged = [], 0
@@ -101,7 +116,7 @@ def _pairs_met(case: Case, cost: Cost, rng: np.random.Generator) -> Floats:
     return np.column_stack([seen[:, :-3], np.float32(parted)])
 
 
-def _fit(lessons: Floats, rng: np.random.Generator, n_steps: int = 4000) -> Cost:
+def _fit(lessons: Floats, rng: np.random.Generator, n_steps: int = 4000) -> Floats:
     mean, spread = lessons[:, :-1].mean(axis=0), lessons[:, :-1].std(axis=0) + 0.05
     inputs: Array = np.column_stack(
         [(lessons[:, :-1] - mean) / spread, np.ones_like(lessons[:, 0])]
@@ -117,4 +132,4 @@ def _fit(lessons: Floats, rng: np.random.Generator, n_steps: int = 4000) -> Cost
         optimizer.step([by_hidden, active.T @ errors, errors.sum(axis=0)])
     hidden[:-1] /= spread[:, None]
     hidden[-1] -= mean @ hidden[:-1]
-    return Cost(hidden, np.append(output, bias), SIZE_WEIGHT)
+    return _model(hidden, output[:, 0], bias[0])

@@ -46,7 +46,9 @@ def fit_network(
     """Improve `layers` in place, and yield each step's loss."""
     photographs = [_lesson(example) for example in examples]
     drawings = [_lesson(drawing(rng)) for _ in examples]
-    optimizer = Optimizer([values for layer in layers for values in layer], n_steps, rate=2e-3, decay=0.08)
+    optimizer = Optimizer(
+        [values for layer in layers for values in layer], n_steps, rate=2e-3, decay=0.08
+    )
     for _ in range(n_steps):
         losses, gradients = [], []
         for _ in range(BATCH):

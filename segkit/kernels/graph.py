@@ -7,10 +7,10 @@ from segkit.arrays import Floats, Labels
 from segkit.kernels.jit import kernel
 from segkit.kernels.lanes import WIDTH, if_at_most, load, spread, store
 
-# A region's row: 16 sums of cues, 16 of the following, then three histograms of Lab.
+# A region's row: 16 sums of cues, 16 of the following, then histograms of L, a, b and gradient.
 AREA, LAB, LAB_SQUARES, X, Y, X_SQUARES, Y_SQUARES = 16, 17, 20, 22, 23, 24, 25
-INNER_CHANCE, FRAME, OUTLINE, OUTLINE_CHANCES, LAST_COST = 26, 27, 28, 29, 31
-HISTOGRAMS, REGION_SIZE = 32, 80
+INNER_CHANCE, FRAME, OUTLINE, OUTLINE_CHANCES, GRADIENT = 26, 27, 28, 29, 31
+HISTOGRAMS, REGION_SIZE = 32, 96
 # A border's row: its length, sums of both chances and of contrast, and counts above 12 limits.
 LENGTH, CHANCES, CONTRAST, COUNTS = 0, 1, 3, 4
 
@@ -42,6 +42,11 @@ def measure_regions(
             regions[label, Y_SQUARES] += down * down
             regions[label, INNER_CHANCE] += chances[y, x, 0]
             regions[label, FRAME] += f32((x == 0) | (y == 0) | (x == width - 1) | (y == height - 1))
+            dx = abs(lab[0, y, u32(min(x + 1, width - 1))] - light)
+            dy = abs(lab[0, u32(min(y + 1, height - 1)), x] - light)
+            strength = u32(f32(8) * (dx + dy) / (dx + dy + f32(5)))
+            regions[label, GRADIENT] += dx + dy
+            regions[label, u32(HISTOGRAMS + 48 + 8 * (dx > dy)) + strength] += f32(1)
             regions[label, u32(HISTOGRAMS + light * f32(0.159))] += f32(1)
             regions[label, u32(HISTOGRAMS + 24 + f32(8) * a / (abs(a) + f32(14)))] += f32(1)
             regions[label, u32(HISTOGRAMS + 40 + f32(8) * b / (abs(b) + f32(18)))] += f32(1)

@@ -5,9 +5,9 @@ import numpy as np
 from segkit.arrays import Floats, Labels
 from segkit.kernels import leaves as kernels
 
-TOLERANCE = 3 / 7
+TOLERANCE = 0.4
 """Groups join while their mean modes lie within this share of the colour radius."""
-BARRIER = 40.0
+BARRIER = 80.0
 _GRADES_PER_RADIUS = 24
 
 

@@ -8,9 +8,13 @@ import numpy as np
 
 from segkit.arrays import Floats, Labels
 from segkit.kernels import merge as kernels
+from segkit.kernels.graph import CHANCES, LENGTH
+from segkit.kernels.lanes import WIDTH
+from segkit.parallel import map_items
 from segkit.regions.pieces import unite
 from segkit.regions.scene import Scene
-from segkit.regions.weights import Cost
+
+_NOTHING = np.empty((0, 0), np.float32)
 
 
 class Merges(NamedTuple):
@@ -22,32 +26,39 @@ class Merges(NamedTuple):
     """With region 0, which never merges."""
 
     @classmethod
-    def of(cls, scene: Scene, cost: Cost, seen: Floats | None = None) -> Merges:
-        """`seen` collects the pairs that were priced, for fitting; see `kernels.merge_all`."""
+    def by_consensus(cls, scene: Scene, models: Floats) -> Merges:
+        """Merge by each model alone, then by the mean height at which they removed each border.
+
+        One wrong merge spoils a greedy tree, but the models seldom make the same one.
+        """
+
+        def border_heights(index: int) -> Floats:
+            return cls.by_model(scene, models[index]).meeting_heights(scene.ends)
+
+        heights = np.mean(map_items(border_heights, range(len(models))), axis=0)
+        borders = scene.borders.copy()
+        borders[:, CHANCES] = borders[:, LENGTH] * heights
+        return cls.by_model(scene._replace(borders=borders), _NOTHING)
+
+    @classmethod
+    def by_model(cls, scene: Scene, model: Floats = _NOTHING, seen: Floats = _NOTHING) -> Merges:
+        """See `kernels.merge_all`; `seen` serves to fit a model."""
         n_regions, n_borders = len(scene.regions), len(scene.borders)
-        work = (
-            np.full(n_regions, -1, np.int32),
-            np.empty(2 * n_borders, np.int32),
-            np.full(n_regions, -1, np.int32),
-            np.zeros(n_regions, np.float32),
-            np.empty((n_regions, kernels.N_TRAITS), np.float32),
-            np.empty(kernels.N_FEATURES, np.float32),
-            np.full(2 << n_borders.bit_length(), np.inf, np.float32),
+        graph = kernels.Graph(
+            regions=scene.regions.copy(),
+            borders=scene.borders.copy(),
+            ends=scene.ends.flatten(),
+            links=np.empty(2 * n_borders, np.int32),
+            heads=np.full(n_regions, -1, np.int32),
+            border_with=np.full(n_regions, -1, np.int32),
+            priced_areas=np.zeros(n_regions, np.float32),
+            traits=np.empty(n_regions * WIDTH, np.float32),
+            costs=np.full(2 << n_borders.bit_length(), np.inf, np.float32),
         )
+        features = np.zeros(kernels.N_FEATURES, np.float32)
         pairs, costs = np.empty((n_regions, 2), np.int32), np.empty(n_regions)
-        count = kernels.merge_all(
-            scene.regions.copy(),
-            scene.borders.copy(),
-            scene.ends.flatten(),
-            np.float32(scene.unit),
-            cost.hidden,
-            cost.output,
-            np.float32(cost.size_weight),
-            work,
-            pairs,
-            costs,
-            np.empty((0, 0), np.float32) if seen is None else seen,
-        )
+        unit = np.float32(scene.unit)
+        count = kernels.merge_all(graph, unit, model, features, pairs, costs, seen)
         heights = np.maximum.accumulate(costs[:count]) + 1e-9 * np.arange(count)
         return cls(pairs[:count], heights, n_regions)
 
@@ -57,14 +68,8 @@ class Merges(NamedTuple):
 
     def meeting_heights(self, pairs: Labels) -> Floats:
         """Return the height at which the regions of each pair become one; infinity if never."""
-        parents, leaves_at = np.arange(self.n_regions), np.full(self.n_regions, np.inf)
-        parents[self.pairs[:, 1]], leaves_at[self.pairs[:, 1]] = self.pairs[:, 0], self.heights
-        first, second = pairs.T.copy()
-        heights = np.full(len(pairs), -np.inf)
-        # The larger region is always the one kept, so paths to the root are short.
-        while len(apart := np.flatnonzero((first != second) & (heights < np.inf))):
-            one, other = first[apart], second[apart]
-            is_sooner = leaves_at[one] < leaves_at[other]
-            sooner, later = np.where(is_sooner, one, other), np.where(is_sooner, other, one)
-            heights[apart], first[apart], second[apart] = leaves_at[sooner], parents[sooner], later
+        parents, absorbed_at = np.zeros(self.n_regions, np.int32), np.full(self.n_regions, np.inf)
+        parents[self.pairs[:, 1]], absorbed_at[self.pairs[:, 1]] = self.pairs[:, 0], self.heights
+        heights = np.empty(len(pairs))
+        kernels.find_meetings(pairs, parents, absorbed_at, heights)
         return heights

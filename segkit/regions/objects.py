@@ -24,7 +24,7 @@ from segkit.regions.weights import Weights
 if TYPE_CHECKING:
     from segkit.regions.spatial import SpatialMeanShift
 
-DEFAULT_WINDOW = Window(radius=4, color_radius=7.0, max_iter=3)
+DEFAULT_WINDOW = Window(radius=3, color_radius=7.0, max_iter=2)
 _LARGEST_RADIUS = 40
 _HEIGHT_PER_DETAIL = 0.7
 
@@ -38,7 +38,7 @@ def build_tree(
     reduction = math.sqrt(image.n_pixels / working.pixels[..., 0].size)
     window = _window(method, reduction, guide.gain)
     scene = Scene.of(working, guide.channels, window, Network(weights.layers))
-    merges = Merges.of(scene, weights.cost)
+    merges = Merges.by_consensus(scene, weights.models)
 
     labels = _full_size(scene, levels)
     shape_heights = mark_shapes(labels, merges.groups_below(0), guide.pixels)
@@ -63,7 +63,8 @@ def _window(method: SpatialMeanShift, reduction: float, gain: float) -> Window:
         radius = min(max(round(method.spatial_radius / reduction), 1), _LARGEST_RADIUS)
     if method.color_radius is not None:
         color_radius = min(max(method.color_radius * gain, 0.01), 1000.0)
-    return Window(radius, float(color_radius), DEFAULT_WINDOW.max_iter)
+    # A wider window has farther to go.
+    return Window(radius, float(color_radius), min(max(radius - 1, DEFAULT_WINDOW.max_iter), 5))
 
 
 def _full_size(scene: Scene, levels: list[pyramid.Level]) -> Labels:

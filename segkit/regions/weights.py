@@ -14,37 +14,26 @@ from segkit.regions.network import Layer
 SHIPPED = Path(__file__).with_name("weights.npz")
 
 
-class Cost(NamedTuple):
-    """The cost of a merge: one hidden layer, plus `size_weight` times the log of the pair's size.
-
-    The last row of `hidden` and the last value of `output` are biases. Merges that cost less than
-    zero make the default level.
-    """
-
-    hidden: Floats
-    output: Floats
-    size_weight: float
-
-
 class Weights(NamedTuple):
     layers: list[Layer]
-    cost: Cost
+    models: Floats
+    """The costs of a merge, as `kernels.merge` applies them. The default level is at zero."""
 
     @classmethod
     def load(cls, path: Path) -> Weights:
         with np.load(path) as file:
             values, shapes = file["layers"].astype(np.float32), file["shapes"].tolist()
-            cost = Cost(file["hidden"], file["output"], float(file["size_weight"]))
+            models = file["models"]
         layers = []
         for n_in, n_out in shapes:
             weights, bias, values = np.split(values, [9 * n_in * n_out, (9 * n_in + 1) * n_out])
             layers.append(Layer(weights.reshape(3, 3, n_in, n_out), bias))
-        return cls(layers, cost)
+        return cls(layers, models)
 
     def save(self, path: Path) -> None:
         values = np.concatenate([part.ravel() for layer in self.layers for part in layer])
         shapes = [layer.weights.shape[2:] for layer in self.layers]
-        np.savez(path, layers=values.astype(np.float16), shapes=shapes, **self.cost._asdict())
+        np.savez(path, layers=values.astype(np.float16), shapes=shapes, models=self.models)
 
 
 @cache
