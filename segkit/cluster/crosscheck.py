@@ -29,6 +29,8 @@ _SAME_START_ERROR_GAP = 0.005
 _SAME_START_AGREEMENT = 0.9
 # Other starts end in other local optima, so only a far larger error is a fault.
 _OWN_START_ERROR_GAP = 0.25
+# Centres that were fitted on a sample add well under this share to the error.
+_UNSETTLED = 0.05
 # Errors below this share of the points' whole scatter are OpenCV's rounding.
 _ROUNDING = 1e-6
 _CHUNK = 1 << 15
@@ -92,7 +94,8 @@ def crosscheck(
         raise SegkitError("cv2.kmeans cannot cluster a single point; give at least two")
     seed = checks.whole_number("the seed", seed, minimum=0)
     ours = ours or (lambda: _fit(KMeans(k, random_state=seed), rows))
-    k = len(ours().centers)  # This also loads the kernels, which is not to be timed.
+    first = ours()  # This also loads the kernels, which is not to be timed.
+    k = len(first.centers)
     own = _compare(rows, ours, _opencv(rows, k, seed))
 
     rng = np.random.default_rng(seed)
@@ -109,6 +112,8 @@ def crosscheck(
     problems = _same_start_problems(same, rounding)
     if not own.error <= own.opencv_error * (1 + _OWN_START_ERROR_GAP) + rounding * len(rows):
         problems.append(f"from their own starts, {_both_errors(own)}")
+    if not _error_off_the_means(rows, first) <= _UNSETTLED * own.error + rounding * len(rows):
+        problems.append("from its own start, segkit's centres are not the means of their clusters")
     return Crosscheck(k, same, own, tuple(problems))
 
 
@@ -198,6 +203,14 @@ def _error(points: Floats, result: Clustering) -> float:
         return float(squared_euclidean(points[start:stop], centers).sum())
 
     return sum(map_chunks(add_up, len(points), _CHUNK))
+
+
+def _error_off_the_means(points: Floats, result: Clustering) -> float:
+    """Return the error that moving each centre to the mean of its points would save."""
+    labels, k = result.labels.astype(np.intp), len(result.centers)
+    sizes = np.bincount(labels, minlength=k)
+    sums = np.transpose([np.bincount(labels, column, k) for column in points.T])
+    return float(sizes @ squared_euclidean(sums / np.maximum(sizes, 1)[:, None], result.centers))
 
 
 def _same_start_problems(run: Comparison, rounding_per_point: float) -> list[str]:

@@ -1,26 +1,26 @@
 """Choosing k where the error of k-means stops falling fast.
 
 Points without clusters lose error as a power of k, which is a straight line on log-log axes. An
-elbow is a k at which that line flattens sharply. The test looks only at the neighbours of k, and
-never at the ends of the curve, so the range that was asked for cannot move it.
+elbow is a k at which that line flattens sharply. One large cluster, or the mixed colours along
+edges, can blunt the bend, so a slight one counts too if the clusters have gaps between them.
+
+The test looks only at the neighbours of k, so the range that was asked for cannot move it.
 """
 
 from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from segkit import checks
 from segkit.arrays import Floats
-from segkit.cluster.kmeans import KMeans
-from segkit.cluster.nearest import as_planes, nearest
+from segkit.cluster.sweep import Sweep
 from segkit.errors import SegkitError, SegkitWarning
 
 USUAL_KS = range(1, 13)
@@ -30,11 +30,17 @@ MAX_K = 256
 # How many times steeper the curve must be before k than after it. Uniform noise reaches 2.4, in a
 # cube cut into eight.
 _SHARPNESS = 2.75
+# Noise falls no faster than k to the power -2, which it does in one dimension.
+_STEEPER_THAN_NOISE = 2.3
 # A step that saves less than this share is within the luck of the starts.
 _LEAST_SAVING = 0.05
+# How many deviations apart centres must be. Two halves of uniform noise are 3.5 apart.
+_GAP = 5.0
+_POINTS_TO_SEE_A_GAP = 10
+# A step that saves less than this share of the whole may only part the whole numbers that noise
+# was rounded to. Such an elbow counts only if there is no other.
+_FAINT_SAVING = 2e-4
 _FALLBACK_SHARE_LEFT = 0.1
-# Few points have many local optima, and restarts on them are cheap.
-_FEW_POINTS = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,64 +70,24 @@ class Elbow:
         return "No clear elbow"
 
 
-class _Cost(NamedTuple):
-    inertia: float
-    distortion: float
-
-
-class _Sweep:
-    """Runs k-means once for each k that is asked about."""
-
-    def __init__(self, points: ArrayLike, sample_weight: ArrayLike | None) -> None:
-        self.planes = as_planes(checks.points(points))
-        self.weights = checks.weights(sample_weight, self.planes.shape[1])
-        self.n_points = max(np.count_nonzero(self.weights), self.weights.sum())
-        # The mean of equal points can miss them by a rounding error.
-        self._negligible = self.weights.sum() * (1e-14 * float(np.abs(self.planes).max())) ** 2
-        self._costs: dict[int, _Cost] = {}
-        # Going up from 1 finds the k that fits exactly before any k that cannot be reached.
-        for k in USUAL_KS:
-            self.cost(k)
-
-    def inertia(self, k: int) -> float:
-        return self.cost(k).inertia
-
-    def cost(self, k: int) -> _Cost:
-        if k not in self._costs:
-            is_exact = any(fewer < k and not cost.inertia for fewer, cost in self._costs.items())
-            self._costs[k] = _Cost(0.0, 0.0) if is_exact else self._measure(k)
-        return self._costs[k]
-
-    def _measure(self, k: int) -> _Cost:
-        n_points = len(self.weights)
-        restarts = min(400, 12 * _FEW_POINTS // n_points) if k > 1 else 1
-        kmeans = KMeans(k, n_init=restarts if n_points <= _FEW_POINTS else "auto")
-        kmeans.fit(self.planes.T, sample_weight=self.weights)
-        if kmeans.inertia_ <= self._negligible:
-            return _Cost(0.0, 0.0)
-        labels, errors = nearest(self.planes, kmeans.cluster_centers_)
-        sums, sizes = np.bincount(labels, errors * self.weights), np.bincount(labels, self.weights)
-        return _Cost(kmeans.inertia_, float((sums / sizes).sum()))
-
-
 def elbow(
     points: ArrayLike, ks: Iterable[int] = USUAL_KS, sample_weight: ArrayLike | None = None
 ) -> Elbow:
     """Run k-means on (N, D) points for each of `ks`, and look for the elbow."""
     asked = checked_ks(ks)
-    sweep = _Sweep(points, sample_weight)
-    inertia, distortion = np.transpose([sweep.cost(k) for k in asked])
-    k = find_elbow(sweep.inertia, sweep.n_points, asked)
-    if k in asked:
-        return Elbow(asked, inertia, distortion, k)
-    return Elbow(asked, inertia, distortion, None, k)
+    sweep = Sweep(points, sample_weight)
+    inertia, distortion = np.transpose([(sweep.inertia(k), sweep.distortion(k)) for k in asked])
+    found = find_elbow(sweep, asked)
+    if found in asked:
+        return Elbow(asked, inertia, distortion, found)
+    return Elbow(asked, inertia, distortion, None, found)
 
 
 def choose_k(points: Floats, weights: Floats) -> int:
     """Return the k at the elbow or, with a warning, the least that explains most of the spread."""
     result = elbow(points, USUAL_KS, weights)
-    if result.k is not None:
-        return result.k
+    if found := result.k or result.k_elsewhere:
+        return found
     left = result.inertia / result.inertia[0]
     index = min(int(np.count_nonzero(left > _FALLBACK_SHARE_LEFT)), len(left) - 1)
     k = result.ks[index]
@@ -130,15 +96,26 @@ def choose_k(points: Floats, weights: Floats) -> int:
     return k
 
 
-def find_elbow(inertia: Callable[[int], float], n_points: float, ks: Iterable[int]) -> int | None:
-    """Return the largest elbow among the usual k, or else the first among the other `ks`.
+def find_elbow(sweep: Sweep, ks: Iterable[int]) -> int | None:
+    """Return the last elbow among the usual k, or else the first among the larger `ks`.
 
     Clusters that lie in groups have an elbow for the groups too; the later one is the clusters'.
+    For that reason the search goes twice as far if the curve is still plunging.
     """
+    inertia = sweep.inertia
     if inertia(1) == 0:
         return 1
-    candidates = [*reversed(USUAL_KS[1:]), *(k for k in ks if k > USUAL_KS[-1])]
-    return next((k for k in candidates if _is_elbow(inertia, k, n_points)), None)
+
+    def is_faint(k: int) -> bool:
+        return inertia(k - 1) - inertia(k) < _FAINT_SAVING * inertia(1)
+
+    largest = USUAL_KS[-1]
+    if inertia(largest) and _steepness(sweep, largest, 2 * largest) > _STEEPER_THAN_NOISE:
+        largest *= 2
+    always = sorted(range(largest, 1, -1), key=is_faint)
+    return next(
+        (k for k in [*always, *(k for k in ks if k > largest)] if _is_elbow(sweep, k)), None
+    )
 
 
 def checked_ks(ks: Iterable[int]) -> tuple[int, ...]:
@@ -152,17 +129,24 @@ def checked_ks(ks: Iterable[int]) -> tuple[int, ...]:
     return tuple(values)
 
 
-def _is_elbow(inertia: Callable[[int], float], k: int, n_points: float) -> bool:
-    def steepness(start: int, stop: int) -> float:
-        if inertia(stop) == 0:
-            return math.inf
-        return math.log(inertia(start) / inertia(stop)) / math.log(stop / start)
+def _steepness(sweep: Sweep, start: int, stop: int) -> float:
+    if sweep.inertia(stop) == 0:
+        return math.inf
+    return math.log(sweep.inertia(start) / sweep.inertia(stop)) / math.log(stop / start)
+
+
+def _is_elbow(sweep: Sweep, k: int) -> bool:
+    inertia, n_points = sweep.inertia, sweep.n_points
+
+    def flattens(times: float) -> bool:
+        # Looking two steps ahead keeps one poor run from passing for a flat curve.
+        ahead = (k + 1, k + 2) if 2 * (k + 2) <= n_points else (k + 1,)
+        before = _steepness(sweep, k - 1, k)
+        return all(before > times * _steepness(sweep, k, later) for later in ahead)
 
     # Any curve plunges as the clusters shrink to single points.
     if 2 * k > n_points or inertia(k) >= (1 - _LEAST_SAVING) * inertia(k - 1):
         return False
-    if inertia(k) == 0:
+    if inertia(k) == 0 or flattens(_SHARPNESS):
         return True
-    # Looking two steps ahead keeps one poor run from passing for a flat curve.
-    ahead = (k + 1, k + 2) if 2 * (k + 2) <= n_points else (k + 1,)
-    return all(steepness(k - 1, k) > _SHARPNESS * steepness(k, later) for later in ahead)
+    return n_points >= _POINTS_TO_SEE_A_GAP * k and flattens(1) and sweep.has_gaps(k, _GAP)

@@ -1,4 +1,4 @@
-"""A picture and its result, small enough for a screen, at a cost that ignores the picture's size."""
+"""A picture and its result, small enough for a screen, made from a grid of its pixels."""
 
 from __future__ import annotations
 

@@ -10,7 +10,7 @@ from segkit.figures import data
 from segkit.figures.sketch import arrow, frame, panels
 
 WATERMELON_START = (6, 12, 27)
-_POOR_START = np.array([[-1.8, 1.2], [0.8, -1.9], [-0.6, 5.6]])
+POOR_START = np.array([[-1.8, 1.2], [0.8, -1.9], [-0.6, 5.6]])
 
 
 def lloyd_steps(points: Floats, start: Floats) -> list[Floats]:
@@ -25,7 +25,7 @@ def lloyd_steps(points: Floats, start: Floats) -> list[Floats]:
 
 def kmeans_iterations() -> bytes:
     points, _ = data.three_groups()
-    steps = lloyd_steps(points, _POOR_START)
+    steps = lloyd_steps(points, POOR_START)
     figure, axes = panels(2, 3, 10.2, 7)
     plot.clusters(points, None, steps[0], ax=axes[0])
     for step in (0, 1):
