@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import sys
@@ -369,15 +370,30 @@ def test_interruption_leaves_only_whole_files(interruption):
         Path(f"in/{index}.jpg").symlink_to(CAT)
     line = [*SEGKIT, "kmeans", "in", "-o", "out", "--table", "t.csv", "--coco", "c.json"]
     with subprocess.Popen(
-        line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True
     ) as process:
-        process.stdout.readline()
-        process.send_signal(interruption)
+        for _ in range(9):
+            process.stdout.readline()
+        os.killpg(process.pid, interruption)
         _, errors = process.communicate()
     assert (process.returncode, errors.strip()) == (130, "error: interrupted")
     assert sorted(path.name for path in Path().iterdir()) == ["a.png", "in", "out"]
     assert 0 < len(files("out")) < 600
     assert all(load(f"out/{name}").shape == (300, 451, 3) for name in files("out"))
+
+
+def test_many_files_give_the_same_with_any_number_of_jobs():
+    for index in range(20):
+        put(f"in/{index}.png", by_pillow(RGB[index:], "PNG") if index % 9 else b"broken")
+    outcomes = []
+    for jobs in "12":
+        line = [*SEGKIT, "kmeans", "in", "-j", jobs, "-o", "out", "--table", "out/t.csv", "--force"]
+        done = subprocess.run(line, capture_output=True, check=False)
+        written = {name: Path("out", name).read_bytes() for name in files("out")}
+        outcomes.append((done.returncode, len(written), done.stdout, done.stderr, written))
+        shutil.rmtree("out")
+    assert outcomes[0][:2] == (1, 18)
+    assert outcomes[0] == outcomes[1]
 
 
 def test_file_that_does_not_fit_on_the_disk_leaves_nothing():

@@ -1,6 +1,7 @@
 """Whole commands, folders and exports."""
 
 import os
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -32,13 +33,18 @@ def run(data: Data) -> Iterator[Row]:
 
 
 def _ours(paths: list[Path], output: str, repeats: int = 5) -> Timing:
-    command = segkit_command("kmeans", *paths, "-k", 8, "-o", output, "--force", "--quiet")
-    return timed_command(command, repeats, env=_ENVIRONMENT)
+    return _median(segkit_command("kmeans", *paths, "-k", 8, "-o", output), repeats)
 
 
 def _opencv(paths: list[Path], repeats: int = 1) -> Timing:
-    command = [sys.executable, "-c", _OPENCV_SCRIPT, *paths]
-    return timed_command(command, repeats, warm_up=repeats > 1, env=_ENVIRONMENT)
+    return _median([sys.executable, "-c", _OPENCV_SCRIPT, *paths], repeats)
+
+
+def _median(command: list[object], repeats: int) -> Timing:
+    """Run in a new folder each time. Of several runs, the first is a warm-up."""
+    options = {"warm_up": False, "env": _ENVIRONMENT, "stderr": subprocess.DEVNULL}
+    runs = [timed_command(command, 1, **options) for _ in range(repeats + (repeats > 1))]
+    return sorted(runs[-repeats:])[repeats // 2]
 
 
 def one_picture(data: Data) -> Iterator[Row]:
@@ -55,9 +61,9 @@ def one_picture(data: Data) -> Iterator[Row]:
 
 def folder(data: Data) -> Iterator[Row]:
     paths = data.small_paths(200, "train")
-    few, many = _ours(paths[:40], "out", 1), _ours(paths, "out", 3)
+    few, many = _ours(paths[:40], "out", 3), _ours(paths, "out", 3)
     growth = (many.peak_bytes - few.peak_bytes) / 1e6
-    quality = f"{growth:+.0f} MB beside 40 pictures"
+    quality = f"{growth:+.0f} MB beside 40 pictures; the peak is the largest process's"
     work = f"`segkit kmeans`, {len(paths)} pictures of 0.15 MP"
     yield Row(work, many, "cv2.kmeans loop", _opencv(paths), 10, quality, growth < 20)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,6 +19,9 @@ from segkit.parallel import thread_count
 
 # Enough that one slow file does not idle the others; few enough that results do not pile up.
 _PENDING_PER_WORKER = 4
+_FILES_PER_FORK = 8
+
+Results = Generator[Result, None, None]
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Batch:
     outputs: Outputs
     wants_columns: bool = False
     """Whether results carry their rows even when no table needs them."""
+    may_fork: bool = False
+    """Whether many files may go to forked processes, which only a process's owner can tell."""
 
     def run(
         self,
@@ -41,21 +46,20 @@ class Batch:
     ) -> list[Path]:
         """Report each file's result, in order, and return the gathered files that were written.
 
-        `n_workers` files are worked on at a time: on threads, or by `executor`.
+        `n_workers` files are worked on at a time: on this machine, or by `executor`.
         """
-        n_workers = min(n_workers or thread_count(), len(self.targets))
-        with ExitStack() as stack:
-            gatherer = stack.enter_context(Gatherer(self.outputs))
+        with Gatherer(self.outputs) as gatherer:
             jobs = self._jobs(gatherer)
+            n_workers = min(n_workers or thread_count(), len(self.targets))
             if executor is None:
-                n_threads = max(1, thread_count() // n_workers)
-                jobs = (replace(job, n_threads=n_threads) for job in jobs)
-                if n_workers > 1:
-                    executor = stack.enter_context(ThreadPoolExecutor(n_workers))
-            results = stack.enter_context(closing(_results(jobs, executor, n_workers)))
-            for result in results:
-                gatherer.add(result)
-                report(result)
+                may_fork = self.may_fork and len(self.targets) >= _FILES_PER_FORK * n_workers
+                results = _local_results(jobs, n_workers, may_fork)
+            else:
+                results = _results(jobs, executor, n_workers)
+            with closing(results):
+                for result in results:
+                    gatherer.add(result)
+                    report(result)
         return gatherer.written
 
     def _jobs(self, gatherer: Gatherer) -> Iterator[Job]:
@@ -75,12 +79,26 @@ class Batch:
             )
 
 
-def _results(
-    jobs: Iterable[Job], executor: Executor | None, n_workers: int
-) -> Generator[Result, None, None]:
-    if executor is None:
+def _local_results(jobs: Iterator[Job], n_workers: int, may_fork: bool) -> Results:
+    if n_workers == 1:
         yield from map(Job.run, jobs)
         return
+    workers: AbstractContextManager[Executor] = ThreadPoolExecutor(n_workers)
+    if may_fork:
+        from segkit.batch.forks import forked_workers
+
+        # The first picture loads the libraries and kernels, for all workers to inherit.
+        for result in map(Job.run, jobs):
+            yield result
+            if result.summary is not None:
+                break
+        workers = forked_workers(n_workers)
+    n_threads = max(1, thread_count() // n_workers)
+    with workers as executor:
+        yield from _results((replace(j, n_threads=n_threads) for j in jobs), executor, n_workers)
+
+
+def _results(jobs: Iterable[Job], executor: Executor, n_workers: int) -> Results:
     pending: deque[Future[Result]] = deque()
     try:
         for job in jobs:

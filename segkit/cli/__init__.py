@@ -77,4 +77,4 @@ def cli() -> None:
 def main() -> None:
     """Run the command line as this process's only job."""
     process.prepare()
-    cli(prog_name="segkit")
+    cli(prog_name="segkit", obj=process.MAY_FORK if sys.platform == "linux" else None)

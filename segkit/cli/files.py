@@ -11,11 +11,12 @@ import click
 
 from segkit.batch import UsageError
 from segkit.batch.inputs import find_inputs, pictures_in
-from segkit.batch.job import Segmenter
+from segkit.batch.job import Recipe, Segmenter
 from segkit.batch.outputs import Outputs
 from segkit.batch.plan import default_place, plan_targets
 from segkit.batch.reading import Reading
 from segkit.batch.run import Batch
+from segkit.cli import process
 from segkit.cli.options import Running
 from segkit.cli.report import Report
 from segkit.io.text import about_file
@@ -48,7 +49,9 @@ def segment_files(
             "--format is for -o, --distinct and --overlay; labels have --labels-format"
         )
     targets = plan_targets(inputs, outputs, [*protected, *_mask_files(reading.mask)])
-    batch = Batch(inputs, targets, segmenter, reading, outputs, wants_columns=running.as_json)
+    # Each job takes a copy of the segmenter to its process, so it should be a small one.
+    may_fork = context.obj == process.MAY_FORK and isinstance(segmenter, Recipe)
+    batch = Batch(inputs, targets, segmenter, reading, outputs, running.as_json, may_fork)
     with Report(inputs, running) as report:
         gathered = batch.run(report.add, running.jobs, executor)
     report.conclude([*outputs.places.values()], gathered)

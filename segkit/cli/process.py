@@ -10,6 +10,9 @@ from typing import Any
 
 from segkit.cli.terminal import complain
 
+MAY_FORK = "may fork"
+"""click's `context.obj` where the command owns its process, and the system forks safely."""
+
 
 def prepare() -> None:
     # Decoders log each oddity of a file that they read well.
@@ -23,6 +26,8 @@ def prepare() -> None:
     # importing the one, and the others spin on the cores that the work needs.
     sys.modules["scipy"] = None  # type: ignore[assignment]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Once a large block has been freed, glibc reuses smaller ones instead of mapping each anew.
+    bytes(1 << 24)
 
 
 def announce_compiling() -> None:
