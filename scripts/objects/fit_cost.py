@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from objects.optimizer import Optimizer
 from objects.bsds import Example, Scores, compare, overlaps, summarize
-from objects.variants import drawing, recolored
+from objects.variants import drawing, recolored, still_life
 from segkit.arrays import Array, Floats
 from segkit.image import Image
 from segkit.kernels.graph import CHANCES
@@ -51,14 +51,20 @@ class Case(NamedTuple):
 
 
 def varied(examples: list[Example], rng: np.random.Generator) -> Iterator[Example]:
-    """Yield each photograph mirrored, then recoloured and reduced; now and then a drawing."""
+    """Yield each photograph mirrored, then recoloured; now and then something drawn."""
     for bgr, truths in examples:
         yield Example(bgr[:, ::-1].copy(), truths[:, :, ::-1].copy())
-        scale = rng.choice([1, rng.uniform(0.35, 1)])
-        smaller = cv2.resize(bgr, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        yield Example(recolored(smaller, rng), truths)
+        yield _at_any_size(Example(recolored(bgr, rng), truths), rng)
         if rng.random() < 0.4:
-            yield drawing(rng)
+            yield _at_any_size(drawing(rng), rng)
+        if rng.random() < 0.25:
+            yield _at_any_size(still_life(examples, rng), rng)
+
+
+def _at_any_size(example: Example, rng: np.random.Generator) -> Example:
+    scale = rng.choice([1, rng.uniform(0.3, 1)])
+    bgr = cv2.resize(example.bgr, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return Example(bgr, example.truths)
 
 
 def fit_models(cases: list[Case], rng: np.random.Generator, n_rounds: int = 3) -> Floats:

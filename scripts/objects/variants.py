@@ -1,5 +1,7 @@
 """Training pictures: altered photographs, and drawings of what photographs seldom show."""
 
+from itertools import product
+
 import cv2
 import numpy as np
 
@@ -41,6 +43,34 @@ def drawing(rng: np.random.Generator, height: int = 321, width: int = 481) -> Ex
         _, parts = cv2.connectedComponents((truth == label).view(np.uint8), connectivity=4)
         pieces[parts > 0] = parts[parts > 0] + pieces.max()
     return Example(bgr, pieces[None])
+
+
+def still_life(photographs: list[Example], rng: np.random.Generator) -> Example:
+    """Return textured things laid out in rows on an unevenly lit ground, like cells or seeds."""
+    cloth, fill = (photographs[i].bgr for i in rng.integers(len(photographs), size=2))
+    height, width = size = cloth.shape[:2]
+    fill = cv2.resize(fill, (width, height)).astype(np.float32)
+    is_gray = rng.random() < 0.5
+    ground, things = rng.uniform(20, 90, 3), rng.uniform(140, 220, 3)
+    if rng.random() < 0.4:
+        ground, things = 255 - ground, 255 - things
+    light = cv2.resize(
+        rng.normal(0, rng.uniform(4, 25), (2, 3)), (width, height), interpolation=cv2.INTER_CUBIC
+    )
+    grain = cloth - cv2.GaussianBlur(cloth, (0, 0), 3).astype(np.float32)
+    canvas = ground + light[..., None] + rng.uniform(0, 0.2) * grain
+    paint = things + rng.uniform(0.2, 0.8) * (fill - cv2.GaussianBlur(fill, (0, 0), 10))
+    truth = np.zeros(size, np.uint16)
+    pitch = rng.uniform(45, 120)
+    for y, x in product(*(np.arange(pitch / 2, side - pitch / 3, pitch) for side in size)):
+        diameters = pitch * rng.uniform(0.45, 0.9) * np.array([1, rng.uniform(0.7, 1)])
+        center = (x, y) + rng.uniform(-0.4, 0.4, 2) * (pitch - diameters[0])
+        box = (tuple(center), tuple(diameters), rng.uniform(0, 180))
+        cv2.ellipse(truth, box, int(truth.max()) + 1, cv2.FILLED)
+    canvas[truth > 0] = (paint + rng.normal(0, 15, truth.max() + 1)[truth, None])[truth > 0]
+    canvas = cv2.GaussianBlur(canvas, (0, 0), rng.uniform(0.4, 1.2))
+    canvas = canvas[..., [0, 0, 0]] if is_gray else canvas
+    return Example(_noisy(canvas, rng.uniform(0, 6), rng, is_gray), truth[None])
 
 
 def _paint(rng: np.random.Generator, size: tuple[int, ...], is_gray: bool, shaded: bool) -> Array:

@@ -1,5 +1,6 @@
 """What is known of each region and of each border, as sums that add up when regions merge."""
 
+import numpy as np
 from numpy import float32 as f32
 from numpy import uint32 as u32
 
@@ -61,11 +62,13 @@ def measure_borders(
     heads: Labels,
     ends: Labels,
     borders: Floats,
+    inner_steps: Labels,
 ) -> int:
     """Add every pixel edge between two regions to its border's row; return how many there are.
 
     A row of `ends` is the border's two regions, then the next border of the higher one; `heads`
-    has each region's first, and starts as -1. Label 0 has no borders.
+    has each region's first, and starts as -1. Label 0 has no borders. `inner_steps` counts the
+    edges within each region that part two colours.
     """
     height, width = labels.shape
     n_borders = 0
@@ -75,6 +78,9 @@ def measure_borders(
             for side in range(2):
                 y2, x2 = u32(min(y + side, height - 1)), u32(min(x + 1 - side, width - 1))
                 there = labels[y2, x2]
+                step = (lab[0, y, x] - lab[0, y2, x2]) ** 2 + (lab[1, y, x] - lab[1, y2, x2]) ** 2
+                step += (lab[2, y, x] - lab[2, y2, x2]) ** 2
+                inner_steps[u32(here)] += (here == there) & (step > 0)
                 if here == there or here == 0 or there == 0:
                     continue
                 low, high = min(here, there), max(here, there)
@@ -92,5 +98,5 @@ def measure_borders(
                 store(borders, border * WIDTH, load(borders, border * WIDTH) + above)
                 borders[border, CHANCES] += chance
                 borders[border, CHANCES + 1] += f32(0.5) * (chances[y, x, 1] + chances[y2, x2, 1])
-                borders[border, CONTRAST] += abs(lab[0, y, x] - lab[0, y2, x2])
+                borders[border, CONTRAST] += np.sqrt(step)
     return n_borders

@@ -36,6 +36,9 @@ class Merges(NamedTuple):
             return cls.by_model(scene, models[index]).meeting_heights(scene.ends)
 
         heights = np.mean(map_items(border_heights, range(len(models))), axis=0)
+        # People overlook a pattern in a photograph, but in a drawing every patch is meant.
+        least = np.where(scene.drawn_borders(), np.exp(np.minimum(heights, 0) / 8), -np.inf)
+        heights = np.maximum(heights, least)
         borders = scene.borders.copy()
         borders[:, CHANCES] = borders[:, LENGTH] * heights
         return cls.by_model(scene._replace(borders=borders), _NOTHING)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from functools import partial
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar, cast
 
 import cv2
 import numpy as np
 
-from segkit.arrays import Array, Floats, Labels
+from segkit.arrays import Floats, Labels, Mask
 from segkit.kernels import graph as kernels
 from segkit.kernels.lanes import WIDTH
 from segkit.parallel import map_items
@@ -19,10 +20,13 @@ from segkit.regions.modes import Window, blank_planes
 from segkit.regions.network import N_BORDER_CUES, Network
 from segkit.regions.pyramid import WORKING_PIXELS, Level, nearest_valid
 
+Result = TypeVar("Result")
+
 LEAST_AREA = 30
 """The smallest region at the full working size; it shrinks with the picture."""
-_LEAST_CUE_PIXELS = 96 * 96
-_CHUNK = 1 << 13
+_LEAST_DRAWN_STEP = 2.5
+_MOST_ZOOM = 3.0  # Except for the tiniest pictures, which get a quarter of the working side.
+_CHUNK = 1 << 14
 # The first limit is always passed, which counts the length; the next three never are.
 _CHANCE_LIMITS = np.float32([0, 2, 2, 2, *np.geomspace(0.01, 0.7, 12)])
 
@@ -35,11 +39,8 @@ class Scene(NamedTuple):
     borders: Floats
     ends: Labels
     """(N, 2): the regions on the two sides of each border."""
-
-    @property
-    def unit(self) -> float:
-        """The length of a pixel, were the picture of the full working size."""
-        return math.sqrt(WORKING_PIXELS / self.labels.size)
+    inner_steps: Labels
+    """How many pixel edges within each region part two colours."""
 
     @classmethod
     def of(cls, level: Level, channels: str, window: Window, network: Network) -> Scene:
@@ -47,48 +48,90 @@ class Scene(NamedTuple):
         if valid is not None:  # The edge of a mask must not look like the edge of an object.
             pixels = pixels.reshape(valid.size, -1)[nearest_valid(valid)]
         lab = to_lab(pixels, channels)
-        height, width = lab.shape[1:]
-        zoom = math.ceil(math.sqrt(_LEAST_CUE_PIXELS / (height * width)))
-        planes = blank_planes(3, height, width)
-        planes[:] = lab
-        if valid is not None:
-            planes[0][~valid] = np.nan
-        modes = np.ones((height * width, 4), np.float32)
-
-        def climb(start: int) -> None:
-            stop = min(start + _CHUNK, len(modes))
-            modes[start:stop, :3] = window.climb(planes, start, stop)
-
-        climbs = [partial(climb, start) for start in range(0, len(modes), _CHUNK)]
-        jobs = [partial(_cues, network, lab, zoom), *climbs]
-        cues, chances = map_items(lambda job: job(), jobs)[0]
-        least_area = LEAST_AREA * height * width / WORKING_PIXELS
-        modes = modes.reshape(height, width, 4)
-        labels, n_labels = group_modes(modes, chances[..., 0], window.color_radius, least_area)
+        modes, climbs = _climbs(lab, valid, window)
+        cues = _together(partial(_Cues.of, lab, network), *climbs)
+        least_area = LEAST_AREA * lab[0].size / WORKING_PIXELS
+        labels, n_labels = group_modes(modes, cues.chances[..., 0], window.color_radius, least_area)
         regions = np.zeros((n_labels + 1, kernels.REGION_SIZE), np.float32)
-        measures = [
-            partial(_measure_borders, labels, n_labels, lab, chances),
-            partial(kernels.measure_regions, labels, lab, cues, float(zoom), chances, regions),
-        ]
-        return cls(labels, regions, *map_items(lambda job: job(), measures)[0])
+        borders = _together(
+            partial(_measure_borders, labels, n_labels, lab, cues.chances),
+            partial(kernels.measure_regions, labels, lab, *cues, regions),
+        )
+        return cls(labels, regions, *borders)
+
+    @property
+    def unit(self) -> float:
+        """The length of a pixel, were the picture of the full working size."""
+        return math.sqrt(WORKING_PIXELS / self.labels.size)
+
+    def drawn_borders(self) -> Mask:
+        """Return which borders are a clear step between two flat colours, as in a drawing."""
+        areas = self.regions[:, kernels.AREA]
+        # A lone pixel is always flat, which means nothing unless there are hardly any others.
+        is_flat = (self.inner_steps < 0.25 * areas) & ((areas > 1) | (self.labels.size <= 16))
+        steps = self.borders[:, kernels.CONTRAST] / self.borders[:, kernels.LENGTH]
+        return is_flat[self.ends].all(axis=1) & (steps > _LEAST_DRAWN_STEP)
 
 
-def _cues(network: Network, lab: Floats, zoom: int) -> tuple[Floats, Floats]:
-    """Return the network's cues, and from them each pixel's two chances of being on a border."""
-    height, width = lab.shape[1:]
-    cues = network.cues(lab.repeat(zoom, 1).repeat(zoom, 2) if zoom > 1 else lab)
-    rows, columns = (height * zoom + 1) // 2, (width * zoom + 1) // 2
-    logits = np.ascontiguousarray(cues[1 : rows + 1, 1 : columns + 1, :N_BORDER_CUES])
-    size = (math.ceil(2 * columns / zoom), math.ceil(2 * rows / zoom))
-    chances: Array = cv2.resize(0.5 + 0.5 * np.tanh(logits / 2), size)
-    return cues, np.ascontiguousarray(chances[:height, :width])
+class _Cues(NamedTuple):
+    """The network's cues for the picture times `zoom`, and each pixel's chances of a border."""
+
+    blocks: Floats
+    zoom: float
+    chances: Floats
+
+    @classmethod
+    def of(cls, lab: Floats, network: Network) -> _Cues:
+        height, width = lab.shape[1:]
+        zoom = _zoom(height * width)
+        if zoom > 1:
+            size = (math.ceil(width * zoom), math.ceil(height * zoom))
+            lab = np.array([cv2.resize(plane, size) for plane in lab])
+        blocks = network.cues(lab)
+        rows, columns = ((side + 1) // 2 for side in lab.shape[1:])
+        logits = [blocks[1 : rows + 1, 1 : columns + 1, cue] for cue in range(N_BORDER_CUES)]
+        size = (max(round(2 * columns / zoom), width), max(round(2 * rows / zoom), height))
+        chances = cv2.resize(0.5 + 0.5 * np.tanh(np.dstack(logits) / 2), size)
+        return cls(blocks, zoom, np.ascontiguousarray(chances[:height, :width]))
+
+
+def _zoom(n_pixels: int) -> float:
+    """Return by how much to enlarge a small picture, whose objects the network would overlook."""
+    zoom = math.sqrt(WORKING_PIXELS / n_pixels)
+    return 1.0 if zoom < 1.25 else max(min(zoom, _MOST_ZOOM), zoom / 4)
+
+
+def _together(first: Callable[[], Result], *others: Callable[[], object]) -> Result:
+    """Do the jobs side by side, and return the first one's result."""
+    return cast(Result, map_items(lambda job: job(), [first, *others])[0])
+
+
+def _climbs(
+    lab: Floats, valid: Mask | None, window: Window
+) -> tuple[Floats, list[Callable[[], None]]]:
+    """Return room for modes as `group_modes` takes them, and the jobs that fill it."""
+    planes = blank_planes(*lab.shape)
+    planes[:] = lab
+    if valid is not None:
+        planes[0][~valid] = np.nan
+    modes = np.ones((lab[0].size, 4), np.float32)
+
+    def climb(start: int) -> None:
+        stop = min(start + _CHUNK, len(modes))
+        for axis, values in enumerate(window.climb(planes, start, stop).T):
+            modes[start:stop, axis] = values
+
+    jobs: list[Callable[[], None]] = [partial(climb, at) for at in range(0, len(modes), _CHUNK)]
+    return modes.reshape(*lab.shape[1:], 4), jobs
 
 
 def _measure_borders(
     labels: Labels, n_labels: int, lab: Floats, chances: Floats
-) -> tuple[Floats, Labels]:
+) -> tuple[Floats, Labels, Labels]:
     most = 3 * n_labels  # Connected regions form a planar graph.
     borders, ends = np.empty((most, WIDTH), np.float32), np.empty((most, 3), np.int32)
-    heads = np.full(n_labels + 1, -1, np.int32)
-    count = kernels.measure_borders(labels, lab, chances, _CHANCE_LIMITS, heads, ends, borders)
-    return borders[:count], ends[:count, :2].copy()
+    heads, inner_steps = np.full(n_labels + 1, -1, np.int32), np.zeros(n_labels + 1, np.int32)
+    count = kernels.measure_borders(
+        labels, lab, chances, _CHANCE_LIMITS, heads, ends, borders, inner_steps
+    )
+    return borders[:count], ends[:count, :2].copy(), inner_steps

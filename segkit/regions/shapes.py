@@ -15,7 +15,7 @@ from segkit.parallel import map_chunks
 LEAST_AREA = 16
 _SAMPLE_SIZE = 1 << 12
 _LEAST_GROUND_SHARE = 0.02
-_MOST_NOISE = 16
+_LEAST_CONTRAST, _MOST_RIPPLE, _MOST_NOISE = 3, 24, 16  # In 8-bit levels.
 _CHUNK = 1 << 18
 
 
@@ -46,7 +46,11 @@ def mark_shapes(labels: Labels, groups: Labels, pixels: Array) -> Floats:
     is_core = contrasts > peaks[blobs] // 2
     areas = np.bincount(blobs, is_core, n_blobs)
     is_shape = areas >= LEAST_AREA
-    is_shape &= np.bincount(blobs, contrasts * is_core, n_blobs) > 0.75 * peaks * areas
+    noises = np.zeros(n_blobs)
+    noises[blobs] = grounds[flat_labels[places], 3] - _LEAST_CONTRAST
+    means = np.bincount(blobs, contrasts * is_core, n_blobs) / np.maximum(areas, 1)
+    # The ripples of JPEG are faint and uneven.
+    is_shape &= means >= np.where(peaks > _MOST_RIPPLE, 0.7 * peaks - noises / 4, 0.97 * peaks)
     is_shape[blobs[_is_at_border(places, labels, groups)]] = False
     chosen = is_core & is_shape[blobs]
     flat_labels[places[chosen]] = len(groups) - 1 + np.cumsum(is_shape)[blobs[chosen]]
@@ -75,7 +79,7 @@ def _flat_grounds(labels: Labels, groups: Labels, pixels: Array) -> Labels:
         noise = _middle(np.abs(values - beside[members == group]).max(axis=1))
         # Noise parts neighbours as much as any two pixels; shading and texture do not.
         if spread <= min(0.8 * noise, _MOST_NOISE):
-            grounds[group, :3], grounds[group, 3] = level, 3 + 4 * spread
+            grounds[group, :3], grounds[group, 3] = level, _LEAST_CONTRAST + 4 * spread
     return grounds
 
 
