@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from segkit.features import pixel_features as pixel_features
     from segkit.image import Image as Image
     from segkit.io.read import read_image as read_image
-    from segkit.model import Model as Model
-    from segkit.model import fit as fit
+    from segkit.model.fitting import fit as fit
+    from segkit.model.model import Model as Model
     from segkit.parallel import threads as threads
     from segkit.pipeline import segment as segment
     from segkit.regions.filter import mean_shift_filter as mean_shift_filter
@@ -36,7 +36,7 @@ _HOMES = {
     "Image": "image",
     "KMeans": "cluster.kmeans",
     "MeanShift": "cluster.meanshift",
-    "Model": "model",
+    "Model": "model.model",
     "SegkitError": "errors",
     "SegkitWarning": "errors",
     "Segmentation": "segmentation",
@@ -44,7 +44,7 @@ _HOMES = {
     "Whitener": "cluster.whiten",
     "crosscheck": "analysis",
     "elbow": "analysis",
-    "fit": "model",
+    "fit": "model.fitting",
     "matrix_power": "cluster.distances",
     "mean_shift_filter": "regions.filter",
     "pixel_features": "features",

@@ -74,6 +74,9 @@ class FeatureSpace:
         is_tame = 1e-9 < self.span < 1e7 and abs(self.value_range.black) < 256 * self.span
         return np.float32 if self.space != "bands" or is_tame else np.float64
 
+    def whiten(self, planes: Planes) -> Planes:
+        return planes if self.whitening is None else kernels.project(planes, *self.whitening)
+
 
 @dataclass(frozen=True, eq=False)
 class PixelFeatures:
@@ -101,14 +104,14 @@ class PixelFeatures:
             longer_side = self.longer_side or max(image.height, image.width)
             step = space.spatial_weight * space.span / longer_side
             kernels.positions(where, image.width, *self.origin, step, planes[-2:])
-        return planes if space.whitening is None else kernels.project(planes, *space.whitening)
+        return space.whiten(planes)
 
-    def map(self, work: Callable[[slice | Array, Planes], Result]) -> list[Result]:
-        """Return `work(positions, planes)` for each chunk of the valid pixels, in order."""
+    def map(self, work: Callable[[slice | Array], Result]) -> list[Result]:
+        """Return `work(flat positions)` for each chunk of the valid pixels, in order."""
 
         def work_on_chunk(start: int, stop: int) -> list[Result]:
             where = self.image.valid_in(start, stop)
-            return [work(where, self.at(where))] if isinstance(where, slice) or len(where) else []
+            return [work(where)] if isinstance(where, slice) or len(where) else []
 
         chunk = _VALUES_PER_CHUNK // max(len(self.space.axes), 3)
         # A small picture is done before a second thread has paid for its start.
@@ -117,7 +120,7 @@ class PixelFeatures:
 
     def all(self) -> Planes:
         """Return the (D, N) features of all valid pixels, row by row."""
-        return np.concatenate(self.map(lambda _, planes: planes), axis=1)
+        return np.concatenate(self.map(self.at), axis=1)
 
 
 def pixel_features(

@@ -153,7 +153,7 @@ def _from_array(source: Any, channels: str | None) -> Image:
             source = source.convert("RGBA" if source.has_transparency_data else "RGB")
         channels = channels or "rgb"
     array = checks.numbers("the picture", source)
-    order = _channel_order(array.shape, channels)
+    order = channel_order(array.shape, channels)
     has_alpha = order in ("bgr", "rgb") and array.shape[2] == 4
     pixels = _packed(array[..., :3] if has_alpha else array)
     image = Image(pixels, order, has_alpha=has_alpha)
@@ -166,7 +166,7 @@ def _from_array(source: Any, channels: str | None) -> Image:
     return image
 
 
-def _channel_order(shape: tuple[int, ...], channels: str | None) -> str:
+def channel_order(shape: tuple[int, ...], channels: str | None) -> str:
     if len(shape) not in (2, 3):
         raise SegkitError(f"a picture must have shape (H, W) or (H, W, C), not {shape}")
     if 0 in shape:

@@ -4,17 +4,27 @@ Work is cut into chunks of a fixed size and results come back in order, so sums 
 the number of threads. Threads last for one call, which keeps forked children safe.
 """
 
+from __future__ import annotations
+
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from segkit import checks
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# Enough that one slow item does not idle the other workers; few enough that results do not pile up.
+_PENDING_PER_WORKER = 4
 
 _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 
@@ -72,3 +82,38 @@ def map_chunks(work: Callable[[int, int], Result], total: int, size: int) -> lis
     if 0 < total <= size:
         return [work(0, total)]
     return map_items(lambda start: work(start, min(start + size, total)), range(0, total, size))
+
+
+class Workers(NamedTuple):
+    """Who works through a long stream of large items: threads here, or an executor's workers."""
+
+    count: int | None = None
+    executor: Executor | None = None
+
+    def map(
+        self, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Generator[Result, None, None]:
+        """Yield `work(item)` in order, holding only a few items and results at a time."""
+        count, executor = self.count or thread_count(), self.executor
+        if executor is None and count == 1:
+            yield from map(work, items)
+            return
+        pending: deque[Future[Result]] = deque()
+        with ExitStack() as stack:
+            if executor is None:
+                from concurrent.futures import ThreadPoolExecutor
+
+                executor = stack.enter_context(ThreadPoolExecutor(count))
+            stack.callback(lambda: [future.cancel() for future in pending])
+            share = 1 if self.executor else max(1, thread_count() // count)
+            for item in items:
+                pending.append(executor.submit(partial(_with_threads, share, work), item))
+                if len(pending) >= _PENDING_PER_WORKER * count:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+
+
+def _with_threads(count: int, work: Callable[[Item], Result], item: Item) -> Result:
+    with threads(count):
+        return work(item)

@@ -97,7 +97,7 @@ def prepare(
     from segkit.sampling import WHITENING_SAMPLE_SIZE, sample_pixels, whitened
 
     sample = sample_pixels(features, WHITENING_SAMPLE_SIZE)
-    return replace(features, space=whitened(features.space, sample))
+    return replace(features, space=whitened(features.space, sample.points, sample.weights))
 
 
 def _refuse_unused(owner: str, **given: bool) -> None:

@@ -38,7 +38,8 @@ def sample_pixels(features: PixelFeatures, size: int, n_clusters: int = 8) -> Sa
         pilot = np.flatnonzero(image.valid)[pilot]
     importance = Importance.from_pilot(features.at(pilot), n_clusters, size / image.n_valid, rng)
 
-    def draw(where: slice | Array, planes: Planes) -> tuple[Planes, Floats, Array]:
+    def draw(where: slice | Array) -> tuple[Planes, Floats, Array]:
+        planes = features.at(where)
         first = where.start if isinstance(where, slice) else int(where[0])
         indices, weights = importance.draw(planes, None, seed=first)
         positions = indices + first if isinstance(where, slice) else where[indices]
@@ -48,9 +49,9 @@ def sample_pixels(features: PixelFeatures, size: int, n_clusters: int = 8) -> Sa
     return Sample(np.hstack(planes).T, np.concatenate(weights), np.concatenate(positions))
 
 
-def whitened(space: FeatureSpace, sample: Sample) -> FeatureSpace:
-    """Return the space in which the sample has no correlation and unit variance."""
+def whitened(space: FeatureSpace, points: Floats, weights: Floats) -> FeatureSpace:
+    """Return the space in which these points have no correlation and unit variance."""
     from segkit.cluster.whiten import Whitener
 
-    whitener = Whitener().fit(sample.points, sample_weight=sample.weights)
+    whitener = Whitener().fit(points, sample_weight=weights)
     return replace(space, whitening=(whitener.mean_, np.ascontiguousarray(whitener.matrix_)))

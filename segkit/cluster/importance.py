@@ -68,10 +68,18 @@ def subsample(
     """Return about `size` weighted points that stand in for these in a k-means run."""
     if len(weights) <= 2 * size:
         return planes, weights
+    indices, new_weights = draw_indices(planes, weights, size, n_clusters, rng)
+    return planes.take(indices, axis=1), new_weights
+
+
+def draw_indices(
+    planes: Planes, weights: Floats, size: int, n_clusters: int, rng: np.random.Generator
+) -> tuple[Array, Floats]:
+    """Return which points are drawn for a sample of about `size`, and their new weights."""
     running_weight = np.cumsum(weights)
     total, count = float(running_weight[-1]), pilot_size(n_clusters)
     marks = (np.arange(count) + rng.random()) * (total / count)
     pilot = planes.take(running_weight.searchsorted(marks), axis=1, mode="clip")
     importance = Importance.from_pilot(pilot, n_clusters, size / total, rng)
     indices, multiples = importance.draw(planes, weights, int(rng.integers(1 << 62)))
-    return planes.take(indices, axis=1), weights[indices] * multiples
+    return indices, weights[indices] * multiples

@@ -12,7 +12,8 @@ from segkit.cluster.density import Climb
 from segkit.cluster.estimator import Clusterer, by_falling_size
 from segkit.cluster.grid import Cells, binned
 from segkit.cluster.importance import subsample
-from segkit.cluster.modes import SAMPLE_SIZE, Landmarks, Modes, summarized_modes
+from segkit.cluster.landmarks import Landmarks
+from segkit.cluster.modes import SAMPLE_SIZE, Modes, summarized_modes
 from segkit.cluster.nearest import as_planes
 
 KERNELS = ("gaussian", "flat")

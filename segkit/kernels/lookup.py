@@ -1,0 +1,23 @@
+"""A table of the labels of all 8-bit colours, filled in as colours are met."""
+
+import numpy as np
+
+from segkit.arrays import Array, Labels
+from segkit.kernels.jit import kernel
+
+
+@kernel
+def look_up(samples: Array, reverse: bool, table: Array, codes: Array, labels: Labels) -> int:
+    """Write each (N, 3) colour's code, and its label from `table`. Return how many labels are 0."""
+    flat = samples.reshape(-1)
+    first_shift, last_shift = (0, 16) if reverse else (16, 0)
+    for i in range(len(codes)):
+        first, last = np.uint32(flat[3 * i]), np.uint32(flat[3 * i + 2])
+        middle = np.uint32(flat[3 * i + 1]) << np.uint32(8)
+        codes[i] = first << np.uint32(first_shift) | middle | last << np.uint32(last_shift)
+    for i in range(len(codes)):
+        labels[i] = table[codes[i]]
+    n_missing = 0
+    for i in range(len(codes)):
+        n_missing += labels[i] == 0
+    return n_missing

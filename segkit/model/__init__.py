@@ -1,0 +1,1 @@
+"""Models: fit the classes once, then measure them in any picture."""

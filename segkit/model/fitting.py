@@ -1,0 +1,133 @@
+"""Fitting one model on many pictures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from segkit.batch.reading import Reading
+from segkit.cluster.bayes import BayesClassifier
+from segkit.cluster.kmeans import KMeans
+from segkit.cluster.meanshift import MeanShift
+from segkit.errors import SegkitError
+from segkit.model import training
+from segkit.model.model import Model
+from segkit.model.pool import SIDE, Pixels, Pool, sample_tile
+from segkit.model.sources import Loader, Part, each_source, is_dask_array
+from segkit.parallel import Workers
+from segkit.pipeline import Source, load
+
+Method = KMeans | MeanShift | BayesClassifier
+_MOST_STROKE_PIXELS = 1 << 16
+
+
+def fit(
+    pictures: Source | Iterable[Source],
+    method: Method | None = None,
+    *,
+    scribbles: Source | Sequence[Source] | None = None,
+    space: str | None = None,
+    spatial_weight: float = 0.0,
+    whiten: bool = False,
+    channels: str | None = None,
+    mask: ArrayLike | None = None,
+    value_range: tuple[float, float] | None = None,
+) -> Model:
+    """Find one set of classes for many pictures, in memory that does not grow with their number.
+
+    Args:
+        pictures: A file, folder, video, array or Dask array, or any iterable of them.
+        method: `KMeans` (with k = 8 by default) or `MeanShift`; with scribbles, `BayesClassifier`.
+        scribbles: For each picture, one of its size with a rough stroke in each class: a colour
+            to a class on a transparent, black or white ground, or whole numbers on zero.
+        space, spatial_weight, whiten, channels, mask, value_range: As in `segment`.
+    """
+    loader = Loader(Reading(channels=channels, value_range=value_range), mask)
+    features = {"space": space, "spatial_weight": spatial_weight, "whiten": whiten}
+    if scribbles is not None:
+        drawn = list(scribbles) if isinstance(scribbles, list | tuple) else [scribbles]
+        return teach(list(each_source(pictures)), drawn, loader, features, method)
+    return fit_sources(each_source(pictures), loader, features, method or KMeans())
+
+
+def fit_sources(
+    sources: Iterable[Any],
+    loader: Loader,
+    features: dict[str, Any],
+    method: object,
+    workers: Workers | None = None,
+) -> Model:
+    if not isinstance(method, KMeans | MeanShift):
+        raise SegkitError(f"without scribbles, method must be KMeans or MeanShift, not {method!r}")
+    if isinstance(method, KMeans) and method.n_clusters != "auto":
+        training.check_count(method.checked_n_clusters())
+    pool = Pool()
+    for pixels in chain.from_iterable(_samples(sources, loader, workers or Workers())):
+        if pool.is_empty:
+            training.feature_space(pixels, **features)  # Refuses bad options before the long wait.
+        pool.add(pixels)
+    pixels = pool.pixels()
+    return training.cluster_model(pixels, training.feature_space(pixels, **features), method)
+
+
+def _samples(sources: Iterable[Any], loader: Loader, workers: Workers) -> Iterator[list[Pixels]]:
+    for is_lazy, run in groupby(sources, is_dask_array):
+        if is_lazy:
+            from segkit.model.lazy import map_tiles
+
+            for source in run:
+                yield from map_tiles(sample_tile, loader.lazy(source).tiles(SIDE))
+        else:
+            yield from workers.map(_sample_part, chain.from_iterable(map(loader.parts, run)))
+
+
+def _sample_part(part: Part) -> list[Pixels]:
+    return sample_tile(part())
+
+
+def teach(
+    sources: Sequence[Any],
+    scribbles: Sequence[Source],
+    loader: Loader,
+    features: dict[str, Any],
+    method: object = None,
+) -> Model:
+    from segkit.model.scribbles import MAX_CLASSES, find_strokes
+
+    if method is not None and not isinstance(method, BayesClassifier):
+        raise SegkitError(f"with scribbles, method must be BayesClassifier, not {method!r}")
+    if len(sources) != len(scribbles):
+        raise SegkitError(f"{len(sources)} pictures need as many scribbles, not {len(scribbles)}")
+    pool, marked, codes, kinds = Pool(), [], [], set()
+    for source, drawing in zip(sources, scribbles, strict=True):
+        tile = loader.whole(source)
+        is_rgb_array = isinstance(drawing, np.ndarray) and tile.image.channels == "rgb"
+        strokes = find_strokes(load(drawing, "rgb" if is_rgb_array else None), tile.image)
+        strokes = strokes.thinned(_MOST_STROKE_PIXELS)
+        for pixels in sample_tile(tile):
+            pool.add(pixels)
+        marked.append(Pixels.at(tile, strokes.positions, np.ones(len(strokes.positions))))
+        codes.append(strokes.codes)
+        kinds.add(strokes.are_colors)
+    classes, labels = np.unique(np.concatenate(codes), return_inverse=True)
+    if len(kinds) > 1:
+        raise SegkitError("some scribbles are in colour and some in grey; draw all in one way")
+    if not 2 <= len(classes) <= MAX_CLASSES:
+        raise SegkitError(
+            f"the scribbles must mark 2 to {MAX_CLASSES} classes, not {len(classes)}; "
+            "draw each in its own colour on a transparent layer, and save it as PNG"
+        )
+    colors = [f"#{code:06x}" for code in classes] if kinds == {True} else None
+    pixels = pool.pixels()
+    return training.taught_model(
+        pixels,
+        training.feature_space(pixels, **features),
+        Pixels.joined(marked),
+        labels.astype(np.int32),
+        colors,
+        method or BayesClassifier(priors="equal"),
+    )

@@ -1,0 +1,131 @@
+"""A weighted sample of the pixels of any number of pictures, in bounded memory.
+
+It holds raw values, since black and white are known only once every picture has been seen.
+Pictures are sampled in tiles of one fixed size, so the sample is the same however they are stored.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from segkit.arrays import Array, Floats, Planes
+from segkit.cluster.importance import draw_indices
+from segkit.errors import SegkitError
+from segkit.features import FeatureSpace, PixelFeatures
+from segkit.image import Image
+from segkit.io.text import printable
+from segkit.model.kind import PictureKind
+from segkit.sampling import sample_pixels
+from segkit.scale import ValueRange, ValueSurvey
+from segkit.tiles import Tile, windows
+
+SIDE = 2048
+_PER_TILE, _KEPT = 1 << 14, 1 << 16
+_ROUGH_CLUSTERS = 16
+
+
+class Pixels(NamedTuple):
+    """Sampled pixels, and what is known of all those that they stand for."""
+
+    values: Array
+    """(N, C), colour being RGB."""
+    places: Floats
+    """(N, 2) x and y, as shares of the picture's longer side."""
+    weights: Floats
+    kind: PictureKind
+    survey: ValueSurvey
+    stated_range: ValueRange | None
+    name: str
+
+    @classmethod
+    def at(cls, tile: Tile, positions: Array, weights: Floats) -> Pixels:
+        image = tile.image
+        values = image.pixels.reshape(image.n_pixels, -1).take(positions, axis=0)
+        rows, columns = np.divmod(positions, image.width)
+        return cls(
+            values[:, ::-1] if image.channels == "bgr" else values,
+            (np.column_stack([columns, rows]) + tile.origin + 0.5) / tile.longer_side,
+            weights,
+            PictureKind.of(image),
+            ValueSurvey.of(image.pixels, image.valid),
+            image.stated_range,
+            image.name,
+        )
+
+    @classmethod
+    def joined(cls, parts: list[Pixels]) -> Pixels:
+        first, survey = parts[0], ValueSurvey()
+        for part in parts:
+            survey = survey.merged(part.survey)
+            if part.kind != first.kind:
+                raise SegkitError(
+                    f"{printable(part.name) or 'a picture'} is {part.kind}, but "
+                    f"{printable(first.name) or 'the first'} is {first.kind}; fit on one kind"
+                )
+        values, places, weights = (np.concatenate([p[i] for p in parts]) for i in range(3))
+        return first._replace(values=values, places=places, weights=weights, survey=survey)
+
+    @property
+    def image(self) -> Image:
+        """The pixels as a picture of one row."""
+        channels = "rgb" if self.kind.channels == "color" else self.kind.channels
+        value_range = self.stated_range or self.survey.value_range()
+        return Image(np.ascontiguousarray(self.values[None]), channels, stated_range=value_range)
+
+    def planes(self, space: FeatureSpace) -> Planes:
+        """Return the features that these pixels have in their pictures."""
+        colors_only = replace(space, spatial_weight=0.0, whitening=None)
+        planes = PixelFeatures(self.image, colors_only).at(slice(None))
+        if space.spatial_weight:
+            places = self.places.T * (space.spatial_weight * space.span)
+            planes = np.concatenate([planes, places], dtype=planes.dtype)
+        return space.whiten(np.ascontiguousarray(planes))
+
+    def thinned(self, size: int, rng: np.random.Generator) -> Pixels:
+        if len(self.weights) <= 2 * size:
+            return self
+        planes = self.planes(FeatureSpace.of(self.image, "bands"))
+        kept, weights = draw_indices(planes, self.weights, size, _ROUGH_CLUSTERS, rng)
+        return self._replace(values=self.values[kept], places=self.places[kept], weights=weights)
+
+
+def sample_tile(tile: Tile) -> list[Pixels]:
+    """Sample each `SIDE` square of a tile whose corner lies on that grid."""
+    samples = []
+    for window in windows(tile.image.pixels.shape, (SIDE, SIDE)):
+        part = tile.cropped(window)
+        if part.image.n_valid:
+            space = FeatureSpace.of(
+                part.image, "bands" if part.image.channels == "bands" else "rgb"
+            )
+            sample = sample_pixels(PixelFeatures(part.image, space), _PER_TILE, _ROUGH_CLUSTERS)
+            samples.append(Pixels.at(part, sample.positions, sample.weights))
+    return samples
+
+
+class Pool:
+    def __init__(self) -> None:
+        self._parts: list[Pixels] = []
+        self._size = 0
+        self._rng = np.random.default_rng(0)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._parts
+
+    def add(self, pixels: Pixels) -> None:
+        if self._parts and pixels.kind != self._parts[0].kind:
+            Pixels.joined([self._parts[0], pixels])  # Refuses now, not after the last picture.
+        self._parts.append(pixels)
+        self._size += len(pixels.weights)
+        if self._size > 4 * _KEPT:
+            self._parts = [self.pixels()]
+            self._size = len(self._parts[0].weights)
+
+    def pixels(self) -> Pixels:
+        if self.is_empty:
+            raise SegkitError("there are no pixels to fit on: no pictures, or all are masked")
+        return Pixels.joined(self._parts).thinned(_KEPT, self._rng)

@@ -1,0 +1,148 @@
+"""From sampled pixels to a Model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import copy
+
+import numpy as np
+
+from segkit.arrays import Floats, Labels, Planes
+from segkit.cluster.bayes import BayesClassifier, invertible_covariances
+from segkit.cluster.estimator import by_falling_size
+from segkit.cluster.importance import subsample
+from segkit.cluster.kmeans import KMeans
+from segkit.cluster.landmarks import Landmarks
+from segkit.cluster.meanshift import MeanShift
+from segkit.cluster.modes import SAMPLE_SIZE, sampled_modes, too_narrow
+from segkit.cluster.moments import Moments
+from segkit.color import hex_colors
+from segkit.draw.palette import distinct_colors
+from segkit.errors import SegkitError
+from segkit.features import FeatureSpace
+from segkit.model.classes import MAX_CLUSTERS, Cluster, default_name
+from segkit.model.classifier import gaussians_of
+from segkit.model.model import Model
+from segkit.model.pool import Pixels
+from segkit.pixel_kmeans import fitted_centers
+from segkit.pixel_meanshift import climb_for_pixels
+from segkit.sampling import whitened
+
+# Every cluster is widened by this share of the range from black to white: a change that is
+# barely visible, as from another exposure or JPEG, should not make a flat colour unknown.
+_TOLERANCE = 0.01
+_KNOWN_SHARE = 0.996
+
+
+def feature_space(
+    pixels: Pixels, space: str | None, spatial_weight: float, whiten: bool
+) -> FeatureSpace:
+    plain = FeatureSpace.of(pixels.image, space, spatial_weight)
+    return whitened(plain, pixels.planes(plain).T, pixels.weights) if whiten else plain
+
+
+def check_count(count: int) -> None:
+    if count > MAX_CLUSTERS:
+        raise SegkitError(
+            f"a model holds at most {MAX_CLUSTERS} clusters, not {count}; ask for fewer"
+        )
+
+
+def cluster_model(pixels: Pixels, space: FeatureSpace, method: KMeans | MeanShift) -> Model:
+    planes = pixels.planes(space)
+    if isinstance(method, KMeans):
+        centers = fitted_centers(method, planes.T, pixels.weights).astype(np.float64)
+        landmarks = Landmarks(centers, np.arange(len(centers), dtype=np.int32))
+    else:
+        landmarks = _mode_landmarks(planes, pixels.weights, space, method)
+    check_count(landmarks.labels.max() + 1)
+    labels = landmarks.label(planes)
+    moments = Moments.of(planes.T, pixels.weights, labels)
+    shapes = moments.means, _covariances(moments, space)
+    clusters = _described(pixels, labels, *shapes, _default_colors(len(moments.means)))
+    distance = _unknown_distance(clusters, planes, pixels.weights)
+    return Model(pixels.kind, space, clusters, landmarks, distance)
+
+
+def taught_model(
+    pixels: Pixels,
+    space: FeatureSpace,
+    strokes: Pixels,
+    labels: Labels,
+    colors: Sequence[str] | None,
+    method: BayesClassifier,
+) -> Model:
+    """Learn from scribbled pixels, `strokes`; `pixels` are a sample of the whole pictures."""
+    points, weights = strokes.planes(space).T, strokes.weights
+    bayes = copy(method).fit(points, labels, weights)
+    # A rough stroke strays into its neighbours. What the first fit disowns is left out of the second.
+    for _ in range(2):
+        is_own = bayes.predict(points) == labels
+        is_clear = np.bincount(labels, weights * is_own) > np.bincount(labels, weights) / 2
+        kept_weights = weights * (is_own | ~is_clear[labels])
+        bayes.fit(points, labels, kept_weights)
+    shapes = bayes.means_, bayes.covariances_ + _tolerance(space)
+    colors = colors or _default_colors(len(bayes.means_))
+    taught = _described(strokes._replace(weights=kept_weights), labels, *shapes, colors)
+
+    planes = pixels.planes(space)
+    sizes = np.bincount(gaussians_of(taught).classify(planes)[0], pixels.weights, len(taught))
+    clusters = tuple(c._replace(share=_share(n, sizes)) for c, n in zip(taught, sizes, strict=True))
+    return Model(
+        pixels.kind, space, clusters, None, _unknown_distance(clusters, planes, pixels.weights)
+    )
+
+
+def _mode_landmarks(
+    planes: Planes, weights: Floats, space: FeatureSpace, method: MeanShift
+) -> Landmarks:
+    few = subsample(planes, weights, SAMPLE_SIZE, 8, np.random.default_rng(0))
+    climb = climb_for_pixels(method, space, *few)
+    modes, landmarks = sampled_modes(*((planes, weights) if len(planes) <= 3 else few), climb)
+    if landmarks is None:
+        raise too_narrow(climb)
+    sizes = np.bincount(landmarks.label(planes), weights, len(modes.centers))
+    new_labels = by_falling_size(sizes, modes.centers).argsort().astype(np.int32)
+    return Landmarks(landmarks.points.astype(np.float64), new_labels[landmarks.labels])
+
+
+def _covariances(moments: Moments, space: FeatureSpace) -> Floats:
+    widened = moments._replace(covariances=moments.covariances + _tolerance(space))
+    return invertible_covariances(widened, np.dtype(space.dtype), noise=0.0)
+
+
+def _tolerance(space: FeatureSpace) -> Floats:
+    stretch = np.eye(space.n_dims) if space.whitening is None else space.whitening[1]
+    return (_TOLERANCE * space.span) ** 2 * stretch.T @ stretch
+
+
+def _default_colors(count: int) -> list[str]:
+    return [f"#{bytes(rgb).hex()}" for rgb in distinct_colors(count)[1:].tolist()]
+
+
+def _share(size: float, sizes: Floats) -> float:
+    return float(f"{size / sizes.sum():.4g}")
+
+
+def _described(
+    pixels: Pixels, labels: Labels, means: Floats, covariances: Floats, colors: Sequence[str]
+) -> tuple[Cluster, ...]:
+    sizes = np.bincount(labels, pixels.weights)
+    sums = [np.bincount(labels, pixels.weights * band) for band in pixels.values.T]
+    looks = hex_colors(np.transpose(sums) / sizes[:, None], pixels.image)
+    return tuple(
+        Cluster(
+            default_name(i + 1), colors[i], looks[i], _share(size, sizes), means[i], covariances[i]
+        )
+        for i, size in enumerate(sizes)
+    )
+
+
+def _unknown_distance(clusters: Sequence[Cluster], planes: Planes, weights: Floats) -> float:
+    """Return what a Gaussian hardly ever exceeds, or more if these pixels have longer tails."""
+    _, squares = gaussians_of(clusters).classify(planes)
+    observed = np.quantile(squares, _KNOWN_SHARE, weights=weights, method="inverted_cdf")
+    # The chi-square distribution's upper one in a million (Wilson and Hilferty, 1931).
+    spread = 2 / (9 * len(planes))
+    expected = len(planes) * (1 - spread + 4.75 * spread**0.5) ** 3
+    return round(float(max(observed, expected)) ** 0.5 + 0.005, 2)
