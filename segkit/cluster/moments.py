@@ -11,7 +11,7 @@ from segkit.arrays import Floats, Labels
 from segkit.kernels import moments as kernels
 from segkit.parallel import map_chunks
 
-_CHUNK = 1 << 16
+_VALUES_PER_CHUNK = 1 << 18
 # Arithmetic on the way to a value leaves an error of a few steps of its type.
 _ROUNDING_STEPS = 4
 
@@ -39,19 +39,26 @@ class Moments(NamedTuple):
                 add(rows, labels[start:stop], weights[start:stop], *arguments, sums)
                 return sums
 
-            return np.add.reduce(map_chunks(add_chunk, len(points), max(_CHUNK, 64 * n_classes)))
+            return np.add.reduce(
+                map_chunks(
+                    add_chunk,
+                    len(points),
+                    max(_VALUES_PER_CHUNK // n_dims, 256 * n_classes, 8 * n_dims),
+                )
+            )
 
         sums = total(kernels.class_sums, (n_dims + 1,))
         totals = np.maximum(sums[:, -1:], np.finfo(float).tiny)
         means = sums[:, :-1] / totals
-        products = total(kernels.class_products, (n_dims + 1, n_dims), means)
+        products = total(kernels.class_products, (n_dims + 1, n_dims + 1), means)
+        leftovers, lower = products[:, 1:, 0], products[:, 1:, 1:]
 
         # Offsets from a mean should add up to zero. What is left is the mean's rounding error.
-        errors = products[:, -1] / totals
-        scatter = products[:, :-1] + np.tril(products[:, :-1], -1).transpose(0, 2, 1)
-        scatter -= errors[:, :, None] * products[:, -1:]
+        errors = leftovers / totals
+        scatter = lower + np.tril(lower, -1).transpose(0, 2, 1)
+        scatter -= errors[:, :, None] * leftovers[:, None]
         # "n - 1" must also hold for weights that are shares: the lightest point is one sample.
-        one_sample = weights.min(initial=1.0, where=weights > 0)
+        one_sample = min(1.0, weights.min() or weights[weights > 0].min())
         freedom = np.maximum(totals - one_sample, one_sample)
         return cls(sums[:, -1], means + errors, scatter / freedom[:, :, None])
 

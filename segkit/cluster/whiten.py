@@ -12,7 +12,7 @@ from segkit.cluster.estimator import Estimator
 from segkit.cluster.moments import Moments, rounding_noise
 from segkit.parallel import map_chunks
 
-_VALUES_PER_CHUNK = 1 << 16
+_VALUES_PER_CHUNK = 1 << 15
 
 
 class Whitener(Estimator):
@@ -49,13 +49,15 @@ class Whitener(Estimator):
         """Return (N, E) whitened points: float32 for float32, otherwise float64."""
         points = self._points_like_fitted(X)
         whitened = np.empty((len(points), self.matrix_.shape[1]), points.dtype)
+        chunk = min(max(_VALUES_PER_CHUNK // points.shape[1], 1), len(points))
+        # NumPy subtracts equal shapes in one long loop, but a single row in many short ones.
+        means = np.tile(self.mean_, (chunk, 1))
 
         def whiten(start: int, stop: int) -> None:
-            # With the points innermost, NumPy's loops are long.
-            offsets = np.subtract(points[start:stop].T, self.mean_[:, None], order="C")
-            np.matmul(offsets.T, self.matrix_, out=whitened[start:stop])
+            offsets = points[start:stop] - means[: stop - start]
+            np.matmul(offsets, self.matrix_, out=whitened[start:stop])
 
-        map_chunks(whiten, len(points), max(_VALUES_PER_CHUNK // points.shape[1], 1))
+        map_chunks(whiten, len(points), chunk)
         return whitened
 
     def fit_transform(

@@ -79,7 +79,7 @@ class Cloud:
         size = dot_size(len(points))
         if colors.mean(axis=1).max() > 0.75:  # A rim keeps pale points visible on white.
             ax.plot(*points.T, "o", color="#b0b0b0", ms=size**0.5 + 1, mew=0, zorder=1)
-        ax.scatter(*points.T, s=size, c=colors, linewidths=0, zorder=2)
+        ax.scatter(points[:, 0], points[:, 1], s=size, c=colors, linewidths=0, zorder=2)
         self._mark_centers(ax, self.centers[:, [x, y]])
         literal(ax.set_xlabel(self.axis_names[x]))
         literal(ax.set_ylabel(self.axis_names[y]))
@@ -108,12 +108,13 @@ class Cloud:
 
     def _mark_centers(self, ax: Axes, places: Floats) -> None:
         places, labels = places[:_MOST_CENTERS], self.center_labels[:_MOST_CENTERS]
+        xs, ys = places.T
         if len(places) > _MOST_NUMBERED_CENTERS:
             size = 50 if len(places) <= 100 else 20
-            ax.scatter(*places.T, s=size * 1.7, c=INK, linewidths=0, zorder=4)
-            ax.scatter(*places.T, s=size, c=self.colors[labels], edgecolors="white", zorder=4)
+            ax.scatter(xs, ys, s=size * 1.7, c=INK, linewidths=0, zorder=4)
+            ax.scatter(xs, ys, s=size, c=self.colors[labels], edgecolors="white", zorder=4)
             return
-        ax.scatter(*places.T, s=290, c="white", linewidths=0, zorder=4)
+        ax.scatter(xs, ys, s=290, c="white", linewidths=0, zorder=4)
         for (x, y), label in zip(places[::-1], labels[::-1], strict=True):
             number, color = str(label + self.first_number), self.colors[label]
             disc = {"boxstyle": f"circle,pad={0.3 / len(number)}", "fc": color, "ec": INK}

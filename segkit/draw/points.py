@@ -73,12 +73,13 @@ def paths(
         lines = [np.column_stack([line, np.arange(len(line))]) for line in lines]
         ax.set(xlabel="x", ylabel="step")
     else:
+        ax.set(xlabel=ax.get_xlabel() or "x", ylabel=ax.get_ylabel() or "y")
         ax.set_aspect("equal", adjustable="datalim")
     colors = cluster_colors(numbers[shown])
-    ax.add_collection(LineCollection(lines, colors=colors, linewidths=0.8, alpha=0.5, zorder=1))
-    ax.scatter(
-        *np.transpose([line[0] for line in lines]), s=dot_size(len(lines)), c=colors, linewidths=0
-    )
+    width, alpha = (1.8, 1.0) if len(lines) <= 20 else (0.8, 0.5)
+    ax.add_collection(LineCollection(lines, colors=colors, linewidths=width, alpha=alpha, zorder=2))
+    xs, ys = np.transpose([line[0] for line in lines])
+    ax.scatter(xs, ys, s=dot_size(len(lines)), c=colors, linewidths=0, zorder=2)
     ends = np.transpose([line[-1] for line in lines])
     ax.plot(*ends, "o", color=INK, ms=9, mec="white", mew=1, zorder=3)
     return figure_of(ax)

@@ -33,7 +33,8 @@ def summary(seg: Segmentation, colors: str | None = None) -> Figure:
     cloud = _cloud(seg, small.colors / 255)
     heights = [_picture_height(small), 0.85 + _legend_height(seg), 3.4]
     figure = new_figure(_WIDTH, sum(heights))
-    top, middle, bottom = figure.subfigures(3, height_ratios=heights)
+    grid = figure.add_gridspec(3, 1, height_ratios=heights)
+    top, middle, bottom = (figure.add_subfigure(grid[row]) for row in range(3))
     _side_by_side(top.subplots(1, 2), seg, small)
     _bar(middle.subplots(), seg, small.colors / 255)
     _views(bottom.subplots(1, _n_views(cloud), squeeze=False)[0], cloud)

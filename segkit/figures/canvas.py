@@ -42,7 +42,7 @@ def watermelon_mahalanobis() -> bytes:
         _write(canvas, f"0.{tenth}", x, CANVAS - 14, _AXIS)
         _write(canvas, f"0.{tenth}", 22, y, _AXIS)
     _write(canvas, "density", 420, CANVAS - 14)
-    _write(canvas, "sugar content", 60, 115)
+    _write(canvas, "sugar content", 68, 115)
     _write(canvas, "k-means++ on the whitened melons, k = 3", 250, 20)
     return _png(canvas)
 

@@ -30,7 +30,11 @@ def blobs() -> tuple[Floats, Array]:
     """Return the k-means article's random blobs, and their centres, from OpenCV's generator."""
 
     def whole_number(low: int, high: int) -> int:
-        return int(cv2.randu(np.zeros((1, 1), np.int32), (low,), (high,))[0, 0])
+        return int(
+            cv2.randu(np.zeros((1, 1), np.int32), np.full(1, low, float), np.full(1, high, float))[
+                0, 0
+            ]
+        )
 
     def draw() -> tuple[Floats, Array]:
         cv2.setRNGSeed(12345)
@@ -39,9 +43,9 @@ def blobs() -> tuple[Floats, Array]:
         for blob in range(k):
             centers.append((whole_number(0, CANVAS), whole_number(0, CANVAS)))
             members = points[blob * count // k : (blob + 1) * count // k]
-            cv2.randn(members, centers[-1], (0.05 * CANVAS,) * 2)
+            cv2.randn(members, np.array(centers[-1], float), np.full(2, 0.05 * CANVAS))
         cv2.randShuffle(points)
-        return points.reshape(-1, 2), np.array(centers)
+        return points.reshape(-1, 2).astype(np.float64), np.array(centers)
 
     # The generator belongs to a thread, so a new thread leaves the caller's alone.
     with ThreadPoolExecutor(1) as thread:

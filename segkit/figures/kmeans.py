@@ -50,7 +50,8 @@ def watermelon_iterations() -> bytes:
     figure, axes = panels(2, 2, 10.2, 8.2)
     names = ("density", "sugar content")
     plot.clusters(melons, axis_names=names, ax=axes[0])
-    axes[0].scatter(*steps[0].T, s=70, c=cluster_colors(np.arange(3)), edgecolors=INK, zorder=3)
+    xs, ys = steps[0].T
+    axes[0].scatter(xs, ys, s=70, c=cluster_colors(np.arange(3)), edgecolors=INK, zorder=3)
     for number, melon in enumerate(melons, 1):
         axes[0].annotate(str(number), tuple(melon), (5, 2), textcoords="offset points", size=8)
     axes[0].set_title("The 30 melons; 6, 12 and 27 are the start")

@@ -10,7 +10,7 @@ from segkit.figures.sketch import BLUE, ORANGE, frame, panels
 
 def whitening() -> bytes:
     points, _ = data.stretched_groups()
-    figure, (raw, whitened) = panels(1, 2, 10.4, 3.9)
+    figure, (raw, whitened) = panels(1, 2, 10.4, 3.7)
     raw.get_subplotspec().get_gridspec().set_width_ratios([1.6, 1])  # type: ignore[union-attr]
     for ax, rows in ((raw, points), (whitened, Whitener().fit_transform(points))):
         model = KMeans(2).fit(rows)
@@ -20,8 +20,8 @@ def whitening() -> bytes:
         ax.axline(tuple(middle), (middle[0] - dy, middle[1] + dx), color=INK, ls="--", lw=1)
     raw.set_title("As measured: k-means cuts across both groups")
     whitened.set(title="Whitened: it cuts between them", xlabel="whitened x", ylabel="whitened y")
-    frame(raw, (-12, 12), (-6.4, 6.4))
-    frame(whitened, (-3.3, 3.3), (-2.8, 2.8))
+    frame(raw, (-14, 12.5), (-6.5, 6.5))
+    frame(whitened, (-3.5, 3.2), (-2.63, 2.63))
     return figure.png()
 
 

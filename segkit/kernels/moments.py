@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from segkit.arrays import Floats, Labels
-from segkit.kernels.jit import kernel
+from segkit.arrays import Floats, Labels, Planes
+from segkit.kernels.jit import kernel, summing_kernel
+
+_BATCH = 256
 
 
 @kernel
@@ -17,20 +19,36 @@ def class_sums(points: Floats, labels: Labels, weights: Floats, sums: Floats) ->
         sums[label, n_dims] += weight
 
 
+@summing_kernel
+def _add_batch(batch: Planes, count: np.int64, products: Floats) -> None:
+    for row in range(1, len(batch)):
+        for column in range(row + 1):
+            first, second, total = batch[row], batch[column], 0.0
+            for i in range(count):
+                total += first[i] * second[i]
+            products[row, column] += total
+
+
 @kernel
 def class_products(
     points: Floats, labels: Labels, weights: Floats, means: Floats, products: Floats
 ) -> None:
-    """Add up the offsets from `means` in the last row of each class's (D + 1, D) `products`,
-    and their products in the lower triangle above it.
+    """Add up weighted products of (1, *offsets from `means`), in (K, D + 1, D + 1) lower triangles.
+
+    Each class gathers a batch of points as planes first, so that the sums vectorise.
     """
-    n_dims = points.shape[1]
-    offset = np.empty(n_dims)
+    n_classes, n_dims = means.shape
+    # The padding keeps the planes out of each other's cache sets.
+    batches = np.empty((n_classes, n_dims + 1, _BATCH + 8))
+    counts = np.zeros(n_classes, np.uint32)
     for i in range(len(points)):
-        label = np.uint32(labels[i])
-        for row in range(n_dims):
-            offset[row] = points[i, row] - means[label, row]
-            weighted = weights[i] * offset[row]
-            products[label, n_dims, row] += weighted
-            for column in range(row + 1):
-                products[label, row, column] += weighted * offset[column]
+        label, root = np.uint32(labels[i]), np.sqrt(weights[i])
+        place = counts[label]
+        batches[label, 0, place] = root
+        for dim in range(n_dims):
+            batches[label, dim + 1, place] = root * (points[i, dim] - means[label, dim])
+        counts[label] = (place + 1) % _BATCH
+        if place + 1 == _BATCH:
+            _add_batch(batches[label], np.int64(_BATCH), products[label])
+    for index in range(n_classes):
+        _add_batch(batches[index], np.int64(counts[index]), products[index])
