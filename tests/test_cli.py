@@ -106,6 +106,14 @@ def test_summary_and_a_new_name():
     assert files() == ["a-kmeans-2.png", "a-kmeans.png", "a.png"]
 
 
+def test_k_can_be_left_to_the_elbow():
+    put("noise.png", by_pillow(np.random.default_rng(0).integers(0, 256, RGB.shape, "u1"), "PNG"))
+    outcome = run("kmeans a.png noise.png -k auto")
+    assert outcome.stdout.startswith("a.png: 48x32, 4 clusters")
+    assert outcome.stderr.startswith("warning: noise.png: no clear elbow")
+    assert files("segkit-kmeans") == ["a.png", "noise.png"]
+
+
 def test_json():
     record = json.loads(run("meanshift a.png --bandwidth 5 --json -o out.png").stdout)
     assert (record["n_labels"], record["bandwidth"], record["outputs"]) == (
@@ -287,7 +295,9 @@ def test_resuming_measures_pictures_that_the_table_lacks():
 
 
 @pytest.mark.parametrize("option", ["--table t.csv", "--table t.json", "--coco c.json"])
-@pytest.mark.parametrize("text", [b"file;label\r\na;1\r\n", b'{"a": 1}', b"\xff\xfe"])
+@pytest.mark.parametrize(
+    "text", [b"file;label\r\na;1\r\n", b"file,label\n,-\n", b'{"a": 1}', b"\xff\xfe"]
+)
 def test_resuming_leaves_a_foreign_file_alone(option, text):
     put(option.split()[1], text)
     assert "as segkit wrote it" in run(f"kmeans a.png {option} --skip-existing", status=1).stderr

@@ -315,6 +315,7 @@ def geotiff(path, transform, crs="EPSG:32633"):
 )
 def test_position_carries_over(transform, crs, tmp_path):
     import rasterio.features
+    import rasterio.warp
 
     source = geotiff(tmp_path / "in.tif", transform, crs)
     labels = np.random.default_rng(0).integers(0, 4, (7, 9))
@@ -332,7 +333,8 @@ def test_position_carries_over(transform, crs, tmp_path):
     assert np.array_equal(drawn, labels)
     assert all(part.exterior.is_ccw for part in shapely.get_parts(list(shapes.values())))
     name = json.loads((tmp_path / "a.geojson").read_text())["crs"]["properties"]["name"]
-    assert rasterio.CRS.from_user_input(name).to_proj4() == original.crs.to_proj4()
+    corner = [transform[2]], [transform[5]]
+    assert np.allclose(rasterio.warp.transform(name, original.crs, *corner), corner, rtol=1e-9)
 
 
 def test_position_is_not_lost_in_silence(tmp_path, monkeypatch):

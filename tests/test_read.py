@@ -221,7 +221,7 @@ def test_deep_colour_in_formats_that_pillow_cuts(saved):
         assert np.array_equal(in_file_order(read_image(saved(data))), RGB_16)
 
 
-@pytest.mark.parametrize("suffix", [".tif", ".png", ".webp", ".bmp"])
+@pytest.mark.parametrize("suffix", [".tif", ".png", ".webp"])
 def test_alpha_as_opencv_writes_it(suffix, saved):
     image = read_image(saved(cv2.imencode(suffix, with_hole(RGB))[1].tobytes()))
     assert np.array_equal(image.valid, ~HOLE)

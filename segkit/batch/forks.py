@@ -1,6 +1,7 @@
 """Worker processes that start with everything loaded.
 
-A small picture spends much of its time in Python, where threads have to take turns.
+A small picture spends much of its time in Python, where threads have to take turns. And unlike a
+thread, a process can be stopped in the middle of a long job.
 """
 
 import multiprocessing
@@ -8,29 +9,66 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from typing import Any
 
 from segkit.errors import SegkitError
 
+_ENDINGS = (signal.SIGINT, signal.SIGHUP, signal.SIGTERM)
 
-@contextmanager
-def forked_workers(count: int) -> Iterator[Executor]:
-    """Yield a pool that forks at its first job. No other thread may be running by then."""
-    with ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _prepare_worker) as pool:
+
+class ForkedWorkers(ProcessPoolExecutor):
+    """A pool that forks at its first job. No other thread may be running by then."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(count, multiprocessing.get_context("fork"), _prepare_worker)
+
+    def submit(self, work: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        # A signal in the middle of a fork would be lost, or reach a worker that is not ready.
+        signal.pthread_sigmask(signal.SIG_BLOCK, _ENDINGS)
         try:
-            yield pool
-        except BrokenExecutor as error:
+            job = super().submit(_run, work, *args, **kwargs)
+        finally:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDINGS)
+        # Leaving the pool stops all jobs. Before Python 3.11.5, a cancelled one would hang that.
+        job.cancel = lambda: False  # type: ignore[method-assign]
+        return job
+
+    def __exit__(self, kind: object, failure: BaseException | None, traceback: object) -> None:
+        if failure is not None:
+            for worker in multiprocessing.active_children():
+                worker.terminate()
+        self.shutdown()
+        if isinstance(failure, BrokenExecutor):
             raise SegkitError(
                 "a worker died, perhaps out of memory; resume with --jobs 1 --skip-existing"
-            ) from error
+            ) from failure
 
 
 def _prepare_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C ends.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # Unwinding removes unfinished files.
+    for number in (signal.SIGINT, signal.SIGHUP):  # The parent hears these, and ends its workers.
+        signal.signal(number, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(1))
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDINGS)
+
+
+def _unwind(*_: object) -> None:
+    """Leave by an exception, which removes unfinished files."""
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    sys.exit(1)
+
+
+def _run(work: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    try:
+        when_idle = signal.signal(signal.SIGTERM, _unwind)
+        try:
+            return work(*args, **kwargs)
+        finally:
+            signal.signal(signal.SIGTERM, when_idle)
+    except SystemExit:  # The pool would report it, and start on the next job.
+        os._exit(1)
 
 
 def _end_with_parent() -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, closing
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,7 +19,6 @@ from segkit.parallel import thread_count
 
 # Enough that one slow file does not idle the others; few enough that results do not pile up.
 _PENDING_PER_WORKER = 4
-_FILES_PER_FORK = 8
 
 Results = Generator[Result, None, None]
 
@@ -36,7 +35,7 @@ class Batch:
     wants_columns: bool = False
     """Whether results carry their rows even when no table needs them."""
     may_fork: bool = False
-    """Whether many files may go to forked processes, which only a process's owner can tell."""
+    """Whether files may go to forked processes, which only a process's owner can tell."""
 
     def run(
         self,
@@ -50,10 +49,9 @@ class Batch:
         """
         with Gatherer(self.outputs) as gatherer:
             jobs = self._jobs(gatherer)
-            n_workers = min(n_workers or thread_count(), len(self.targets))
+            n_workers = n_workers or thread_count()
             if executor is None:
-                may_fork = self.may_fork and len(self.targets) >= _FILES_PER_FORK * n_workers
-                results = _local_results(jobs, n_workers, may_fork)
+                results = _local_results(jobs, len(self.targets), n_workers, self.may_fork)
             else:
                 results = _results(jobs, executor, n_workers)
             with closing(results):
@@ -79,22 +77,24 @@ class Batch:
             )
 
 
-def _local_results(jobs: Iterator[Job], n_workers: int, may_fork: bool) -> Results:
-    if n_workers == 1:
-        yield from map(Job.run, jobs)
-        return
-    workers: AbstractContextManager[Executor] = ThreadPoolExecutor(n_workers)
-    if may_fork:
-        from segkit.batch.forks import forked_workers
-
-        # The first picture loads the libraries and kernels, for all workers to inherit.
+def _local_results(jobs: Iterator[Job], n_jobs: int, n_workers: int, may_fork: bool) -> Results:
+    if may_fork:  # The first picture loads the libraries and kernels, for all workers to inherit.
         for result in map(Job.run, jobs):
             yield result
+            n_jobs -= 1
             if result.summary is not None:
                 break
-        workers = forked_workers(n_workers)
+    n_workers = min(n_workers, n_jobs)
+    if n_workers <= 1:
+        yield from map(Job.run, jobs)
+        return
+    pool: Callable[[int], Executor] = ThreadPoolExecutor
+    if may_fork:
+        from segkit.batch.forks import ForkedWorkers
+
+        pool = ForkedWorkers
     n_threads = max(1, thread_count() // n_workers)
-    with workers as executor:
+    with pool(n_workers) as executor:
         yield from _results((replace(j, n_threads=n_threads) for j in jobs), executor, n_workers)
 
 

@@ -18,7 +18,9 @@ def prepare() -> None:
     # Decoders log each oddity of a file that they read well.
     logging.disable()
     # Being told to end removes unfinished files, like Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in signal.Signals:
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
     # Importing Numba makes many objects and no garbage, and none needs collecting at the end.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

@@ -39,13 +39,12 @@ class Report:
         self._bar.show()
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, failure: object, *_: object) -> None:
         self._bar.hide()
-        if self._is_list:
+        if self._is_list and failure is None:
             say("]")
 
     def add(self, result: Result) -> None:
-        is_first = self.n_done + self.n_skipped + self.n_failed == 0
         self.n_failed += result.error is not None
         self.n_done += result.summary is not None
         self.n_skipped += result.error is None and result.summary is None
@@ -56,7 +55,8 @@ class Report:
         if result.error is not None:
             complain("error", result.error)
         if self._running.as_json:
-            say(("" if is_first else ",") + json.dumps(_record(result)))
+            is_last = self.n_done + self.n_skipped + self.n_failed == len(self._inputs.found)
+            say(json.dumps(_record(result)) + ("" if is_last else ","))
         elif result.summary is not None and not self._running.quiet:
             describe = _in_one_line if self._inputs.is_several else _in_full
             say(describe(printable(result.source), result.summary))

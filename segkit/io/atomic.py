@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from segkit.errors import SegkitError
-from segkit.io.text import about_file
+from segkit.io.text import about_file, system_errors
 
 
 @contextmanager
@@ -19,8 +19,9 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """
     target = Path(os.path.realpath(path))  # A link keeps pointing at the new file.
     draft = target.with_name(f".segkit-{os.urandom(6).hex()}{Path(path).suffix}")
-    with about_file(path, "cannot write: "):
+    with about_file(path):
         check_writable(target)
+    with system_errors(path, "cannot write: "):
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
             yield draft

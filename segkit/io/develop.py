@@ -57,7 +57,7 @@ def _missing(raster: Raster, value: float) -> Mask:
     samples = raster.samples
     is_color = samples.dtype == np.uint8 or (raster.model != "bands" and 0 <= value <= 65535)
     # A Python number is compared in the samples' own type, so 0.1 matches a float32.
-    value = int(value) if samples.dtype.kind != "f" and float(value).is_integer() else float(value)
+    value = float(value)
     with np.errstate(over="ignore"):
         matches = (samples[..., band] == value for band in range(samples.shape[2]))
         return reduce(np.logical_and if is_color else np.logical_or, matches)

@@ -97,7 +97,9 @@ def read_table(path: Path) -> Iterator[Columns]:
             rows = _csv_rows(file) if is_csv else iter(json.load(file))
             while batch := list(islice(rows, ROWS_PER_BATCH)):
                 names = dict.fromkeys(name for row in batch for name in row)
-                if not all(isinstance(row["file"], str) and row["label"] for row in batch):
+                if not all(
+                    isinstance(row["file"], str) and float(row["label"]) > 0 for row in batch
+                ):
                     raise ValueError
                 yield {name: [row.get(name) for row in batch] for name in names}
         except (ValueError, LookupError, TypeError, csv.Error) as error:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from unicodedata import category
 
 from segkit.errors import SegkitError
 
@@ -14,18 +15,27 @@ def storable(name: str | os.PathLike[str]) -> str:
 
 def printable(text: str | os.PathLike[str]) -> str:
     """Return text on one line, with control characters spelled out."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in storable(text))
+    return "".join(
+        c if c.isprintable() or category(c) == "Zs" else ascii(c)[1:-1] for c in storable(text)
+    )
 
 
 @contextmanager
-def about_file(path: str | os.PathLike[str], action: str = "") -> Iterator[None]:
+def about_file(path: str | os.PathLike[str]) -> Iterator[None]:
     """Put a file's name before the errors of a block, and make the system's errors segkit's."""
     try:
-        yield
+        with system_errors(path):
+            yield
     except SegkitError as error:
         if not str(error).startswith(f"{printable(path)}: "):
             error.args = (f"{printable(path)}: {error}",)
         raise
+
+
+@contextmanager
+def system_errors(path: str | os.PathLike[str], action: str = "") -> Iterator[None]:
+    try:
+        yield
     except BrokenPipeError:  # About whoever reads the output, and not about this file.
         raise
     except OSError as error:

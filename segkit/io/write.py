@@ -13,6 +13,7 @@ from segkit.errors import SegkitError, SegkitWarning
 from segkit.image import Georeference, Image
 from segkit.io import encode, formats
 from segkit.io.atomic import atomic_file
+from segkit.io.text import about_file
 from segkit.parallel import map_chunks
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ def write_picture(path: str | os.PathLike[str], picture: Image, *, stretch: bool
     that the picture's black and white become the format's; `stretch` asks for that in PNG too.
     """
     suffix = formats.PICTURE.of(path)
-    with atomic_file(path) as file:
+    with about_file(path), atomic_file(path) as file:
         if suffix in formats.TIFF:
             _write_tiff(file, picture)
         elif suffix == ".png":
@@ -49,7 +50,7 @@ def write_labels(
     """Write ids in the narrowest type that holds them; NPY keeps int32."""
     suffix = formats.LABELS.of(path)
     dtype = np.uint8 if n_labels < 2**8 else np.uint16 if n_labels < 2**16 else np.int32
-    with atomic_file(path) as file:
+    with about_file(path), atomic_file(path) as file:
         if suffix == ".png" and dtype == np.int32:
             raise SegkitError(f"PNG holds ids up to 65,535, not {n_labels:,}; use .tif or .npy")
         plane = labels if suffix == ".npy" else labels.astype(dtype, copy=False)
@@ -59,7 +60,7 @@ def write_labels(
 def write_mask(path: str | os.PathLike[str], mask: Mask, georeference: Georeference | None) -> None:
     """Write white on black; NPY keeps booleans."""
     suffix = formats.MASK.of(path)
-    with atomic_file(path) as file:
+    with about_file(path), atomic_file(path) as file:
         plane = mask if suffix == ".npy" else mask * np.uint8(255)
         _write_plane(file, plane, suffix, None, georeference)
 
@@ -67,7 +68,7 @@ def write_mask(path: str | os.PathLike[str], mask: Mask, georeference: Georefere
 def write_figure(path: str | os.PathLike[str], figure: Figure) -> None:
     suffix = formats.PLOT.of(path)
     signature: dict[str, Any] = {"Comment": encode.SIGNATURE} if suffix == ".png" else {}
-    with atomic_file(path) as file:
+    with about_file(path), atomic_file(path) as file:
         figure.savefig(file, format=suffix[1:], metadata=signature)
 
 
