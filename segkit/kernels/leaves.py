@@ -28,8 +28,8 @@ def grade_edges(modes: Floats, barriers: Floats, gain: float, grades: Array) -> 
             across = np.sqrt(across) * f32(gain) + barriers[y, x] + barriers[y, beside]
             down = np.sqrt(down) * f32(gain) + barriers[y, x] + barriers[below, x]
             has_across, has_down = across >= 0 and beside != x, down >= 0 and below != y
-            grades[y, x, 0] = u32(min(across, f32(NO_EDGE - 1))) if has_across else NO_EDGE
-            grades[y, x, 1] = u32(min(down, f32(NO_EDGE - 1))) if has_down else NO_EDGE
+            grades[0, y, x] = u32(min(across, f32(NO_EDGE - 1))) if has_across else NO_EDGE
+            grades[1, y, x] = u32(min(down, f32(NO_EDGE - 1))) if has_down else NO_EDGE
 
 
 @inline

@@ -14,37 +14,43 @@ from segkit.kernels.lanes import WIDTH, spread_from, store
 
 
 @kernel
-def find_runs(labels: Labels, starts: Labels, values: Labels) -> int:
-    """Write the runs of (H, W) labels, and return their number."""
+def find_runs(labels: Labels, starts: Labels, values: Labels, links: Labels) -> tuple[int, int]:
+    """Write the runs of (H, W) labels, and links between alike ones that touch; count both."""
     height, width = labels.shape
     starts[0] = values[0] = 0
-    n_runs = 1
+    run = upper = n_links = 0
     for y in range(height):
-        last = -1
+        row, above = labels[y], labels[max(y - 1, 0)]
+        last = last_above = np.int32(-1)
         for x in range(width):
-            label = labels[y, x]
-            starts[u32(n_runs)], values[u32(n_runs)] = y * width + x, label
-            n_runs += label != last
-            last = label
-    starts[n_runs] = height * width
-    return n_runs
+            label, label_above = row[x], above[x]
+            is_new, is_new_above = label != last, (label_above != last_above) & (y > 0)
+            starts[u32(run + 1)], values[u32(run + 1)] = y * width + x, label
+            run += is_new
+            upper += is_new_above
+            links[u32(2 * n_links)], links[u32(2 * n_links + 1)] = upper * (label != 0), run
+            n_links += (is_new | is_new_above) & ((label == label_above) & (y > 0) | (label == 0))
+            last, last_above = label, label_above
+    starts[run + 1] = height * width
+    return run + 1, n_links
 
 
 @kernel
-def pair_runs(starts: Labels, values: Labels, width: int, alike: bool, pairs: Labels) -> int:
-    """Write the pairs of touching runs whose values are alike, or differ; return their number."""
+def find_contacts(starts: Labels, pieces: Labels, width: int, pairs: Labels) -> int:
+    """Write the two pieces wherever runs of different ones touch; return how often they do."""
     n_pairs = 0
     upper = lower = 1
     row_start = width
-    for run in range(1, len(values)):
+    for run in range(1, len(pieces)):
         opens_row = starts[run] == row_start
         row_start += width * opens_row
         lower += starts[run] < width
-        pairs[u32(n_pairs), 0], pairs[u32(n_pairs), 1] = 0 if alike else run - 1, run
-        n_pairs += values[run] == 0 if alike else not opens_row
-    while lower < len(values):
-        pairs[u32(n_pairs), 0], pairs[u32(n_pairs), 1] = upper, lower
-        n_pairs += (values[u32(upper)] == values[u32(lower)]) == alike
+        pairs[u32(n_pairs), 0], pairs[u32(n_pairs), 1] = pieces[u32(run - 1)], pieces[run]
+        n_pairs += not opens_row
+    while lower < len(pieces):
+        first, second = pieces[u32(upper)], pieces[u32(lower)]
+        pairs[u32(n_pairs), 0], pairs[u32(n_pairs), 1] = first, second
+        n_pairs += first != second
         lead = starts[u32(upper + 1)] + width - starts[u32(lower + 1)]
         upper += lead <= 0
         lower += lead >= 0
@@ -66,8 +72,12 @@ def unite(pairs: Labels, groups: Labels) -> int:
     for node in range(len(groups)):
         groups[node] = node
     for i in range(len(pairs)):
-        first, second = _root(groups, pairs[i, 0]), _root(groups, pairs[i, 1])
-        groups[u32(max(first, second))] = min(first, second)
+        # Two steps up are taken unasked, which nearly always spares the loop.
+        first = _root(groups, groups[u32(groups[u32(pairs[i, 0])])])
+        second = _root(groups, groups[u32(groups[u32(pairs[i, 1])])])
+        low = min(first, second)
+        groups[u32(max(first, second))] = low
+        groups[u32(pairs[i, 0])] = groups[u32(pairs[i, 1])] = low
     n_groups = 0
     for node in range(len(groups)):
         parent = groups[node]
@@ -75,30 +85,6 @@ def unite(pairs: Labels, groups: Labels) -> int:
         groups[node] = groups[u32(parent)]
         n_groups += parent == node
     return n_groups
-
-
-@kernel
-def add_runs(starts: Labels, pieces: Labels, samples: Array, totals: Floats) -> None:
-    """Add the (N, C) samples of each run to its piece's row, and their count to the last column."""
-    n_channels = samples.shape[1]
-    for run in range(len(pieces)):
-        piece, start, stop = u32(pieces[run]), u32(starts[run]), u32(starts[run + 1])
-        totals[piece, n_channels] += stop - start
-        if piece and n_channels == 3:
-            first = second = third = 0.0
-            for i in range(start, stop):
-                first += samples[i, 0]
-                second += samples[i, 1]
-                third += samples[i, 2]
-            totals[piece, 0] += first
-            totals[piece, 1] += second
-            totals[piece, 2] += third
-        elif piece:
-            for channel in range(n_channels):
-                first = 0.0
-                for i in range(start, stop):
-                    first += samples[i, channel]
-                totals[piece, channel] += first
 
 
 @kernel

@@ -36,15 +36,18 @@ class Window:
         """
         n_planes, _, width = planes.shape
         points = np.empty((stop - start, n_planes + 2), np.float32)
-        points[:, :n_planes] = planes.reshape(n_planes, -1)[:, start:stop].T
-        positions = np.arange(start, stop)
+        for plane in range(n_planes):
+            points[:, plane] = planes[plane].reshape(-1)[start:stop]
+        positions = np.arange(start, stop, dtype=np.uint32)
         rows = positions // width
         points[:, -2], points[:, -1] = positions - rows * width, rows
         moving = np.flatnonzero(~np.isnan(points[:, 0]))
-        sums = np.empty(n_planes * WIDTH, np.float32)
+        sums = np.zeros(n_planes * WIDTH, np.float32) if n_planes > 3 else None
         reach = (self.n_compared, self.radius, self.color_radius, self.color_radius * SETTLED)
         for _ in range(self.max_iter):
-            moving = moving[: shift_once(planes, *reach, points, moving, sums)]
+            goes_on = np.empty(len(moving), bool)
+            shift_once(planes, *reach, points, moving, goes_on, sums)
+            moving = moving.compress(goes_on)
             if len(moving) == 0:
                 break
         return points[:, :n_planes]

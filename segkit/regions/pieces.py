@@ -11,8 +11,9 @@ from segkit.arrays import Floats, Labels, Mask
 from segkit.image import Image
 from segkit.kernels import runs as kernels
 from segkit.parallel import map_chunks, map_items
+from segkit.regions.tally import sums_by_label
 
-_BAND_PIXELS = 1 << 18
+_BAND_PIXELS = 1 << 17
 _LEAST_BAND_ROWS = 16
 
 
@@ -24,6 +25,9 @@ class _Band(NamedTuple):
     starts: Labels
     parts: Labels
     """The part of each run."""
+
+    def paint(self, labels: Labels, out: Labels) -> None:
+        kernels.paint(self.starts, self.parts, labels.view(np.float32), out.view(np.float32))
 
     def parts_in_row(self, row: int, width: int) -> Labels:
         first, stop = np.searchsorted(self.starts, np.int32([row * width, (row + 1) * width]))
@@ -79,8 +83,9 @@ class Pieces:
 
         def within(index: int) -> Labels:
             band = self._bands[index]
-            pairs = _pair_runs(band.starts, band.parts, self._width, alike=False)
-            return rename_pairs(pairs, self._owners[index].take(band.parts), wanted).copy()
+            pairs = np.empty((3 * len(band.parts), 2), np.int32)
+            count = kernels.find_contacts(band.starts, band.parts, self._width, pairs)
+            return rename_pairs(pairs[:count], self._owners[index], wanted).copy()
 
         across = rename_pairs(self._seams(), np.arange(len(self), dtype=np.int32), wanted)
         return np.concatenate([*map_items(within, range(len(self._bands))), across])
@@ -90,9 +95,8 @@ class Pieces:
         out = np.empty((self._bands[-1].bottom, self._width), np.int32)
 
         def paint_band(index: int) -> None:
-            top, bottom, starts, parts = self._bands[index]
-            by_part = labels.take(self._owners[index]).view(np.float32)
-            kernels.paint(starts, parts, by_part, out[top:bottom].reshape(-1).view(np.float32))
+            band = self._bands[index]
+            band.paint(labels.take(self._owners[index]), out[band.top : band.bottom].reshape(-1))
 
         map_items(paint_band, range(len(self._bands)))
         return out
@@ -125,19 +129,16 @@ def rename_pairs(pairs: Labels, names: Labels, wanted: Mask) -> Labels:
 
 
 def _scan(image: Image, labels: Labels, top: int, bottom: int) -> tuple[_Band, Labels, Floats]:
+    """Return a band, and the label and the sums of each of its parts."""
     rows = np.require(labels[top:bottom], np.int32, "CW")
     starts, values = np.empty((2, rows.size + 2), np.int32)
-    n_runs = kernels.find_runs(rows, starts, values)
-    starts, values = starts[: n_runs + 1].copy(), values[:n_runs]
-    parts, n_parts = unite(_pair_runs(starts, values, image.width, alike=True), n_runs)
-    totals = np.zeros((n_parts, image.n_channels + 1))
-    samples = image.samples(slice(top * image.width, bottom * image.width))
-    kernels.add_runs(starts, parts, samples, totals)
+    links = np.empty(2 * rows.size + 2, np.int32)
+    n_runs, n_links = kernels.find_runs(rows, starts, values, links)
+    parts, n_parts = unite(links[: 2 * n_links].reshape(-1, 2), n_runs)
+    band = _Band(top, bottom, starts[: n_runs + 1].copy(), parts)
     by_part = np.empty(n_parts, np.int32)
-    by_part[parts] = values
-    return _Band(top, bottom, starts, parts), by_part, totals
-
-
-def _pair_runs(starts: Labels, values: Labels, width: int, alike: bool) -> Labels:
-    pairs = np.empty((3 * len(values), 2), np.int32)
-    return pairs[: kernels.pair_runs(starts, values, width, alike, pairs)]
+    by_part[parts] = values[:n_runs]
+    part_map = links[: rows.size]
+    band.paint(np.arange(n_parts, dtype=np.int32), part_map)
+    samples = image.samples(slice(top * image.width, bottom * image.width))
+    return band, by_part, sums_by_label(part_map, samples, n_parts - 1)
