@@ -12,7 +12,7 @@ from segkit.cluster.estimator import Estimator
 from segkit.cluster.moments import Moments, rounding_noise
 from segkit.parallel import map_chunks
 
-_VALUES_PER_CHUNK = 1 << 15
+_VALUES_PER_CHUNK = 1 << 14
 
 
 class Whitener(Estimator):
@@ -30,7 +30,9 @@ class Whitener(Estimator):
     _estimator_type = "transformer"
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
-        points = checks.points(X)
+        return self._fit(checks.points(X), sample_weight)
+
+    def _fit(self, points: Floats, sample_weight: ArrayLike | None) -> Self:
         moments = Moments.of(points, checks.weights(sample_weight, len(points)))
         self.n_features_in_ = n_dims = points.shape[1]
         self.mean_, self.covariance_ = moments.means[0], moments.covariances[0]
@@ -47,7 +49,9 @@ class Whitener(Estimator):
 
     def transform(self, X: ArrayLike) -> Floats:
         """Return (N, E) whitened points: float32 for float32, otherwise float64."""
-        points = self._points_like_fitted(X)
+        return self._whitened(self._points_like_fitted(X))
+
+    def _whitened(self, points: Floats) -> Floats:
         whitened = np.empty((len(points), self.matrix_.shape[1]), points.dtype)
         chunk = min(max(_VALUES_PER_CHUNK // points.shape[1], 1), len(points))
         # NumPy subtracts equal shapes in one long loop, but a single row in many short ones.
@@ -63,7 +67,8 @@ class Whitener(Estimator):
     def fit_transform(
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
     ) -> Floats:
-        return self.fit(X, sample_weight=sample_weight).transform(X)
+        points = checks.points(X)
+        return self._fit(points, sample_weight)._whitened(points)
 
     def inverse_transform(self, X: ArrayLike) -> Floats:
         """Return (N, D) points in the original units, for (N, E) whitened ones."""
