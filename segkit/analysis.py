@@ -18,7 +18,7 @@ from segkit.errors import SegkitError
 from segkit.features import PixelFeatures
 from segkit.image import Image
 from segkit.pipeline import Source, load, prepare
-from segkit.pixel_kmeans import kmeans_sample_size, segment_kmeans
+from segkit.pixel_kmeans import segment_kmeans
 from segkit.sampling import sample_pixels
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 # An array of bytes with more columns than this may as well be a grey picture.
 _WIDEST_PLAIN_POINTS = 16
+_SAMPLE_SIZE = 8192
 
 
 def elbow(
@@ -57,7 +58,7 @@ def elbow(
     if sample_weight is not None:
         raise SegkitError("sample_weight applies only to points; for a picture use mask")
     # The sample is the one that `-k auto` sees, whatever the range.
-    sample = sample_pixels(features, kmeans_sample_size(USUAL_KS[-1]), USUAL_KS[-1])
+    sample = sample_pixels(features, _SAMPLE_SIZE, USUAL_KS[-1])
     return on_points.elbow(sample.points, ks, sample.weights)
 
 
