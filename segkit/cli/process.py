@@ -28,8 +28,6 @@ def prepare() -> None:
     # importing the one, and the others spin on the cores that the work needs.
     sys.modules["scipy"] = None  # type: ignore[assignment]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Once a large block has been freed, glibc reuses smaller ones instead of mapping each anew.
-    bytes(1 << 24)
 
 
 def announce_compiling() -> None:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+import operator
 import os
-from collections.abc import Iterator
-from itertools import compress
+from collections.abc import Callable, Iterator
+from itertools import chain, compress, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from segkit.io import formats, geo
 from segkit.io.atomic import atomic_file
 from segkit.io.columns import columns_of, json_rows_of
 from segkit.kernels import outlines as kernels
+from segkit.parallel import map_items
 from segkit.regions.outlines import Outlines
 
 if TYPE_CHECKING:
@@ -25,12 +27,20 @@ _IDENTITY = (1, 0, 0, 0, 1, 0)
 # What stands before a hole, a further polygon, and a label's first polygon.
 _OPENINGS = (",[", "],[[", "[[")
 _CORNERS_PER_BATCH = 1 << 18
+_ROWS_AHEAD = 1 << 15
 
 
 def write_geojson(path: str | os.PathLike[str], seg: Segmentation) -> None:
     formats.GEOJSON.of(path)
-    outlines = Outlines.of(seg.labels)
-    frames = _frames(_properties(seg), np.bincount(outlines.labels[outlines.is_outer]).tolist())
+    properties = _properties(seg)
+    # Tracing releases the GIL, so the first rows are formatted meanwhile.
+    tasks: list[Callable[[], Any]] = [
+        lambda: Outlines.of(seg.labels),
+        lambda: list(islice(properties, _ROWS_AHEAD)),
+    ]
+    outlines, first_rows = map_items(operator.call, tasks)
+    n_polygons = np.bincount(outlines.labels[outlines.is_outer]).tolist()
+    frames = _frames(chain(first_rows, properties), n_polygons)
     is_first = np.diff(outlines.labels, prepend=0) != 0
     rings = np.column_stack([outlines.spans, outlines.is_outer.astype(np.int64) + is_first])
     with atomic_file(path) as file:
