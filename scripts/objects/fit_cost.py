@@ -1,14 +1,14 @@
 """Fit the cost of a merge on the pairs that merging meets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from scipy.special import expit
 
-from objects.optimizer import Optimizer
 from objects.bsds import Example, Scores, compare, overlaps, summarize
+from objects.optimizer import Optimizer
 from objects.variants import drawing, recolored, still_life
 from segkit.arrays import Array, Floats
 from segkit.image import Image
@@ -27,6 +27,7 @@ SIZE_POWER = 0.7
 PAIRS_PER_SCENE = 200
 DECAY = 0.15
 N_MODELS = 4
+N_STEPS = 4000
 
 
 class Case(NamedTuple):
@@ -77,7 +78,7 @@ def fit_models(cases: list[Case], rng: np.random.Generator, n_rounds: int = 3) -
     return np.array([model, *(_fit(lessons, rng) for _ in range(N_MODELS - 1))])
 
 
-def sweep(cases: list[Case], models: Floats, heights: Floats) -> list[Scores]:
+def sweep(cases: list[Case], models: Floats, heights: Iterable[float]) -> list[Scores]:
     trees = [(case, Merges.by_consensus(case.scene, models)) for case in cases]
     return [summarize(case.scores(tree, height) for case, tree in trees) for height in heights]
 
@@ -122,15 +123,15 @@ def _pairs_met(case: Case, model: Floats, rng: np.random.Generator) -> Floats:
     return np.column_stack([seen[:, :-3], np.float32(parted)])
 
 
-def _fit(lessons: Floats, rng: np.random.Generator, n_steps: int = 4000) -> Floats:
+def _fit(lessons: Floats, rng: np.random.Generator) -> Floats:
     mean, spread = lessons[:, :-1].mean(axis=0), lessons[:, :-1].std(axis=0) + 0.05
     inputs: Array = np.column_stack(
         [(lessons[:, :-1] - mean) / spread, np.ones_like(lessons[:, 0])]
     )
     hidden = rng.normal(0, N_FEATURES**-0.5, (N_FEATURES + 1, N_HIDDEN)).astype(np.float32)
     output, bias = np.zeros((N_HIDDEN, 1), np.float32), np.zeros(1, np.float32)
-    optimizer = Optimizer([hidden, output, bias], n_steps, rate=4e-3, decay=DECAY)
-    for batch in rng.integers(len(lessons), size=(n_steps, 512)):
+    optimizer = Optimizer([hidden, output, bias], N_STEPS, rate=4e-3, decay=DECAY)
+    for batch in rng.integers(len(lessons), size=(N_STEPS, 512)):
         features = inputs.take(batch, axis=0)
         active = np.maximum(features @ hidden, 0)
         errors = (expit(active @ output + bias) - lessons[batch, -1:]) / len(batch)

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from objects.optimizer import Optimizer
 from objects.backprop import RecordingNetwork
 from objects.bsds import Example
+from objects.optimizer import Optimizer
 from objects.variants import drawing, recolored
 from segkit.arrays import Array, Floats
 from segkit.regions.guide import to_lab

@@ -134,7 +134,7 @@ def _price(features: Floats, model: Floats) -> f32:
 
 
 @inline
-def _set_cost(costs: Floats, border: int, cost: f32) -> None:
+def _set_cost(costs: Floats, border: u32, cost: f32) -> None:
     node = u32(len(costs) // 2 + border)
     while node and costs[node] != cost:
         costs[node] = cost
@@ -220,7 +220,7 @@ def merge_all(
             if costs[1] == np.inf:
                 break
             cheapest = _cheapest(costs)
-            kept, gone = np.int64(ends[2 * cheapest]), np.int64(ends[2 * cheapest + 1])
+            kept, gone = ends[2 * cheapest], ends[2 * cheapest + 1]
             if regions[kept, row.AREA] < regions[gone, row.AREA]:
                 kept, gone = gone, kept
             merges[n_merges, 0], merges[n_merges, 1], heights[n_merges] = kept, gone, costs[1]
@@ -258,7 +258,7 @@ def merge_all(
 
 @kernel
 def find_meetings(pairs: Labels, parents: Labels, absorbed_at: Floats, heights: Floats) -> None:
-    """Climb from both regions of each pair, always from the one absorbed sooner, until they meet."""
+    """Climb from both regions of a pair, always from the one absorbed sooner, until they meet."""
     for i in range(len(pairs)):
         first, second, height = u32(pairs[i, 0]), u32(pairs[i, 1]), -np.inf
         while first != second and height < np.inf:

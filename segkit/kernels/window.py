@@ -36,7 +36,7 @@ def shift_once(
     for i in range(len(moving)):
         point = np.uint32(moving[i])
         own = point * (n_planes + 2)
-        x, y = np.int32(points[point, n_planes]), np.int32(points[point, n_planes + 1])
+        x, y = int(points[point, n_planes]), int(points[point, n_planes + 1])
         top, bottom = max(y - radius, 0), min(y + radius + 1, height)
         right = min(x + radius + 1, width)
         c0, c1 = spread_from(points, own), spread_from(points, own + 1)

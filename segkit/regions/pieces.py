@@ -30,7 +30,7 @@ class _Band(NamedTuple):
         kernels.paint(self.starts, self.parts, labels.view(np.float32), out.view(np.float32))
 
     def parts_in_row(self, row: int, width: int) -> Labels:
-        first, stop = np.searchsorted(self.starts, np.int32([row * width, (row + 1) * width]))
+        first, stop = np.searchsorted(self.starts, np.array([row, row + 1], np.int32) * width)
         return np.repeat(self.parts[first:stop], np.diff(self.starts[first : stop + 1]))
 
 
@@ -130,7 +130,7 @@ def rename_pairs(pairs: Labels, names: Labels, wanted: Mask) -> Labels:
 
 def _scan(image: Image, labels: Labels, top: int, bottom: int) -> tuple[_Band, Labels, Floats]:
     """Return a band, and the label and the sums of each of its parts."""
-    rows = np.require(labels[top:bottom], np.int32, "CW")
+    rows = np.require(labels[top:bottom], np.int32, ["C", "W"])
     starts, values = np.empty((2, rows.size + 2), np.int32)
     links = np.empty(2 * rows.size + 2, np.int32)
     n_runs, n_links = kernels.find_runs(rows, starts, values, links)

@@ -74,7 +74,7 @@ def _smaller(level: Level, goal: tuple[int, int]) -> Level:
 
 
 def _enlarged(labels: Labels, colors: Floats, steps: tuple[float, float], pixels: Array) -> Labels:
-    framed = cv2.copyMakeBorder(labels, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    framed: Array = cv2.copyMakeBorder(labels, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
     _, rows, row_votes = _cells(len(labels), steps[0], pixels.shape[0])
     cells, columns, column_votes = _cells(labels.shape[1], steps[1], pixels.shape[1])
     out = np.empty(pixels.shape[:2], np.int32)

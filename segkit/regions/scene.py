@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from functools import partial
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, TypeVar, cast
 
 import cv2
@@ -28,7 +28,7 @@ _LEAST_DRAWN_STEP = 2.5
 _MOST_ZOOM = 3.0  # Except for the tiniest pictures, which get a quarter of the working side.
 _CHUNK = 1 << 14
 # The first limit is always passed, which counts the length; the next three never are.
-_CHANCE_LIMITS = np.float32([0, 2, 2, 2, *np.geomspace(0.01, 0.7, 12)])
+_CHANCE_LIMITS = np.array([0, 2, 2, 2, *np.geomspace(0.01, 0.7, 12)], np.float32)
 
 
 class Scene(NamedTuple):

@@ -39,7 +39,7 @@ def mark_shapes(labels: Labels, groups: Labels, pixels: Array) -> Floats:
     if len(places) < LEAST_AREA:
         return np.zeros(0)
     n_blobs, blob_map = cv2.connectedComponents(gaps, connectivity=4)
-    blobs, contrasts = blob_map.take(places), flat_gaps[places]
+    blobs, contrasts = blob_map.take(places).astype(np.intp), flat_gaps[places]
     peaks = np.zeros(n_blobs, np.uint8)
     np.maximum.at(peaks, blobs, contrasts)
     # A soft edge is split at half its height.
