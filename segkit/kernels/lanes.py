@@ -7,18 +7,30 @@ the start of a C-contiguous float32 array, and are not checked.
 Delete the `__pycache__` folder here after changing this file: Numba's cache does not notice.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from segkit.arrays import Floats
+
 WIDTH = 16
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _INDICES = ir.VectorType(ir.IntType(32), WIDTH)
+
+
+def aligned(*shape: int) -> Floats:
+    """Return an empty float32 array that starts on a cache line, so that no vector spans two."""
+    size = math.prod(shape)
+    memory = np.empty(size + WIDTH, np.float32)
+    start = -memory.ctypes.data // 4 % WIDTH
+    return memory[start : start + size].reshape(shape)
 
 
 class _LanesType(types.Type):
@@ -102,6 +114,13 @@ def total(builder: Any, lanes: Any) -> Any:
         halves = [ir.VectorType(ir.IntType(32), half)(list(range(n, n + half))) for n in (0, half)]
         lanes = builder.fadd(*(builder.shuffle_vector(lanes, lanes, part) for part in halves))
     return builder.extract_element(lanes, ir.IntType(32)(0))
+
+
+@_operation(_LANES, _LanesType, _LanesType)
+def add_pairs(builder: Any, first: Any, second: Any) -> Any:
+    """`add_pairs(first, second)` has the sums of neighbouring lanes: eight from each."""
+    evens, odds = (_INDICES(list(range(start, 2 * WIDTH, 2))) for start in (0, 1))
+    return builder.fadd(*(builder.shuffle_vector(first, second, part) for part in (evens, odds)))
 
 
 @_operation(_LANES, _LanesType)

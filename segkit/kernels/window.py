@@ -1,86 +1,108 @@
-"""Mean shift in the joint space of position and colour."""
+"""Mean shift in the joint space of position and colour.
+
+`planes` is (C >= 3, bands, width, rows): the picture in bands of 1, 2 or 4 rows, stored column by
+column, so that one vector holds a tile 16, 8 or 4 pixels wide. Hidden pixels, and a frame as wide
+as the window's radius, are NaN. A point is a column of `colors`, and one of `places`: the x and y
+of its pixel, which are those of its window's corner in the framed picture.
+"""
 
 import numpy as np
 from numpy import float32 as f32
+from numpy import uint32 as u32
 
-from segkit.arrays import Array, Floats
+from segkit.arrays import Floats, Labels
 from segkit.kernels.jit import kernel
-from segkit.kernels.lanes import WIDTH, if_at_most, load, spread, spread_from, store, total
+from segkit.kernels.lanes import WIDTH, add_pairs, if_at_most, load, spread, spread_from, store
 
-_LANE = np.arange(WIDTH, dtype=np.float32)
+BLOCK = WIDTH * WIDTH
+"""The room for one sum: a vector for each of 16 points."""
 
 
 @kernel
 def shift_once(
     planes: Floats,
-    n_compared: int,
-    radius: int,
+    offsets: Labels,
+    tiles: Floats,
     color_radius: float,
     settled: float,
-    points: Floats,
-    moving: Array,
-    goes_on: Array,
-    sums: Floats | None,
-) -> None:
-    """Move each point named in `moving` to the mean of its window, and say if it goes on.
+    n_compared: int | None,
+    colors: Floats,
+    places: Labels,
+    moving: Labels,
+    sums: Floats,
+) -> int:
+    """Move each point in `moving` to its window's mean; put those that go on first, and count them.
 
-    `planes` is (C >= 3, H, W), NaN where hidden, with 16 readable values past its end. Colours
-    are compared on the first `n_compared`. `points` is (N, C + 2): colour, then x and y. A point
-    stops when it stays on its pixel and its colour moves by no more than `settled`.
-    `sums` is 16 C zeros, or None for three planes, which compiles to a much tighter loop.
+    A window is the tiles at `offsets` from its corner. `tiles[row in the band, tile]` has three
+    vectors: infinity where a lane is outside the window, and the lanes' x and y from its middle.
+    A point stops when it stays on its pixel and its colour moves by no more than `settled`.
+    Colours are compared on the first `n_compared` planes; None stands for a picture of three
+    planes, and compiles to a much tighter loop. `sums` is room for C + 3 blocks.
     """
-    n_planes, height, width = planes.shape
-    n_planes = 3 if sums is None else n_planes
-    area = height * width
-    zero, one, lane, reach = spread(0), spread(1), load(_LANE, 0), spread(color_radius**2)
-    for i in range(len(moving)):
-        point = np.uint32(moving[i])
-        own = point * (n_planes + 2)
-        x, y = int(points[point, n_planes]), int(points[point, n_planes + 1])
-        top, bottom = max(y - radius, 0), min(y + radius + 1, height)
-        right = min(x + radius + 1, width)
-        c0, c1 = spread_from(points, own), spread_from(points, own + 1)
-        c2 = spread_from(points, own + 2)
-        # Sums are of differences from the point, so that a flat window changes nothing at all.
-        count = sum_x = sum_y = sum0 = sum1 = sum2 = zero
-        for left in range(max(x - radius, 0), right, WIDTH):
-            limit = if_at_most(lane, spread(right - left - 1), reach, spread(-1))
-            in_columns, dy = zero, spread(top - y)
-            for row in range(top, bottom):
-                at = row * width + left
+    n_planes = 3 if n_compared is None else len(planes)
+    _, n_bands, width, n_rows = planes.shape
+    area, n_points = n_bands * width * n_rows, colors.shape[1]
+    zero, one, reach = spread(0), spread(1), spread(color_radius * color_radius)
+    n_kept = 0
+    for first in range(0, len(moving), WIDTH):
+        n_lanes = min(len(moving) - first, WIDTH)
+        for lane in range(n_lanes):
+            point = moving[u32(first + lane)]
+            x, y = places[0, u32(point)], places[1, u32(point)]
+            row = y & (n_rows - 1)
+            corner = (y - row) * width + x * n_rows
+            c0, c1 = spread_from(colors, point), spread_from(colors, point + n_points)
+            c2 = spread_from(colors, point + 2 * n_points)
+            # Sums are of differences from the point, so that a flat window changes nothing at all.
+            count = sum_x = sum_y = sum0 = sum1 = sum2 = zero
+            own = lane * WIDTH
+            if n_compared is not None:
+                for plane in range(3, n_planes):
+                    store(sums, own + (3 + plane) * BLOCK, zero)
+            for i in range(len(offsets)):
+                at, tile = corner + offsets[i], (row * len(offsets) + i) * 3 * WIDTH
                 d0, d1 = load(planes, at) - c0, load(planes, at + area) - c1
                 d2 = load(planes, at + 2 * area) - c2
-                square = d0 * d0 + d1 * d1 + d2 * d2
-                if sums is not None:
+                square = load(tiles, tile) + d0 * d0 + d1 * d1 + d2 * d2
+                if n_compared is not None:
                     for plane in range(3, n_compared):
-                        gap = load(planes, at + plane * area) - spread_from(points, own + plane)
+                        gap = load(planes, at + plane * area)
+                        gap = gap - spread_from(colors, point + plane * n_points)
                         square += gap * gap
                     for plane in range(3, n_planes):
-                        gap = load(planes, at + plane * area) - spread_from(points, own + plane)
-                        gap = if_at_most(square, limit, gap, zero)
-                        store(sums, plane * WIDTH, load(sums, plane * WIDTH) + gap)
-                sum0 = if_at_most(square, limit, sum0 + d0, sum0)
-                sum1 = if_at_most(square, limit, sum1 + d1, sum1)
-                sum2 = if_at_most(square, limit, sum2 + d2, sum2)
-                sum_y = if_at_most(square, limit, sum_y + dy, sum_y)
-                in_columns = if_at_most(square, limit, in_columns + one, in_columns)
-                dy += one
-            count += in_columns
-            sum_x += in_columns * (lane + spread(left - x))
-        n_inside = max(total(count), f32(1))
-        share = f32(1) / n_inside
-        step0, step1, step2 = total(sum0) * share, total(sum1) * share, total(sum2) * share
-        step_x, step_y = np.rint(total(sum_x) / n_inside), np.rint(total(sum_y) / n_inside)
-        points[point, 0] += step0
-        points[point, 1] += step1
-        points[point, 2] += step2
-        moved = step0 * step0 + step1 * step1 + step2 * step2
-        if sums is not None:
-            for plane in range(3, n_planes):
-                step = total(load(sums, plane * WIDTH)) * share
-                store(sums, plane * WIDTH, zero)
-                points[point, plane] += step
-                moved += step * step * f32(plane < n_compared)
-        points[point, n_planes] += step_x
-        points[point, n_planes + 1] += step_y
-        goes_on[i] = (moved > f32(settled**2)) | (step_x != 0) | (step_y != 0)
+                        gap = load(planes, at + plane * area)
+                        gap = gap - spread_from(colors, point + plane * n_points)
+                        to = own + (3 + plane) * BLOCK
+                        store(sums, to, load(sums, to) + if_at_most(square, reach, gap, zero))
+                count = if_at_most(square, reach, count + one, count)
+                sum_x = if_at_most(square, reach, sum_x + load(tiles, tile + WIDTH), sum_x)
+                sum_y = if_at_most(square, reach, sum_y + load(tiles, tile + 2 * WIDTH), sum_y)
+                sum0 = if_at_most(square, reach, sum0 + d0, sum0)
+                sum1 = if_at_most(square, reach, sum1 + d1, sum1)
+                sum2 = if_at_most(square, reach, sum2 + d2, sum2)
+            store(sums, own, count)
+            store(sums, own + BLOCK, sum_x)
+            store(sums, own + 2 * BLOCK, sum_y)
+            store(sums, own + 3 * BLOCK, sum0)
+            store(sums, own + 4 * BLOCK, sum1)
+            store(sums, own + 5 * BLOCK, sum2)
+        # Adding up sixteen vectors together takes a third of the work of adding up each alone.
+        for level in range(1, 5):
+            for at in range(0, (3 + n_planes) * BLOCK >> level, WIDTH):
+                store(sums, at, add_pairs(load(sums, 2 * at), load(sums, 2 * at + WIDTH)))
+        count = if_at_most(load(sums, 0), one, one, load(sums, 0))
+        for at in range(WIDTH, (3 + n_planes) * WIDTH, WIDTH):
+            store(sums, at, load(sums, at) / count)
+        for lane in range(n_lanes):
+            point, moved = u32(moving[u32(first + lane)]), f32(0)
+            for plane in range(n_planes):
+                step = sums[u32((3 + plane) * WIDTH + lane)]
+                colors[plane, point] += step
+                moved += step * step if n_compared is None or plane < n_compared else f32(0)
+            step_x = np.int32(np.rint(sums[u32(WIDTH + lane)]))
+            step_y = np.int32(np.rint(sums[u32(2 * WIDTH + lane)]))
+            places[0, point] += step_x
+            places[1, point] += step_y
+            moving[u32(n_kept)] = point
+            n_kept += (moved > f32(settled * settled)) | ((step_x | step_y) != 0)
+    return n_kept

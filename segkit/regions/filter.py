@@ -5,19 +5,20 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 from itertools import product
+from types import EllipsisType
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from segkit import checks, color
-from segkit.arrays import Array, Floats
+from segkit.arrays import Array, Floats, Mask
 from segkit.image import Image, as_image
-from segkit.parallel import map_chunks, map_items
-from segkit.regions.modes import Window, blank_planes
+from segkit.parallel import map_items
+from segkit.regions.modes import Patch, Terrain, Window
 
 LARGEST_FULL_RADIUS = 31
 """A wider window takes every second pixel, or third, and so on, which bounds the time."""
-_CHUNK = 1 << 13
+_CHUNK = 1 << 14
 _PIXELS_PER_CONVERSION = 1 << 16
 
 
@@ -89,36 +90,37 @@ def _filter_fully(image: Image, space: str, window: Window) -> Array:
     is_direct = space in ("rgb", "bands")
     n_axes = 0 if is_direct else len(color.axis_names(space, image.n_channels))
     first_value = 0 if is_direct else 3
-    planes = blank_planes(max(first_value + image.n_channels, 3), image.height, image.width)
-    flat = planes.reshape(len(planes), -1)
+    n_planes = max(first_value + image.n_channels, 3)
     black, unit = image.value_range.black, image.value_range.span / 255
     reach = window.color_radius / unit if space == "bands" else window.color_radius
-    window = replace(window, color_radius=min(reach, 1e18), n_compared=3 if n_axes else len(planes))
-    original = image.pixels.reshape(image.n_pixels, -1)
-    out = np.empty_like(original)
+    window = replace(window, color_radius=min(reach, 1e18), n_compared=3 if n_axes else n_planes)
+    terrain = Terrain(window, n_planes, image.height, image.width)
+    out = np.empty_like(image.pixels)
 
-    def convert(start: int, stop: int) -> None:
-        samples = image.samples(slice(start, stop))
-        for name, first, count in (("rgb", first_value, image.n_channels), (space, 0, n_axes)):
-            if count:
-                part = np.empty((count, stop - start), np.float32)
-                order = "rgb" if name == "rgb" else image.channels
-                color.convert(samples, order, image.value_range, name, part)
-                flat[first : first + count, start:stop] = part
+    def convert(patch: Patch) -> None:
+        part = Image(np.ascontiguousarray(image.pixels[patch]), image.channels)
+        planes = np.zeros((n_planes, part.n_pixels), np.float32)
+        samples, values = part.samples(), planes[first_value : first_value + image.n_channels]
+        color.convert(samples, "rgb", image.value_range, "rgb", values)
+        if n_axes:
+            color.convert(samples, image.channels, image.value_range, space, planes[:n_axes])
+        by_row = planes.reshape(n_planes, part.height, part.width)
         if image.valid is not None:
-            flat[0, start:stop][~image.valid.reshape(-1)[start:stop]] = np.nan
+            by_row[:, ~image.valid[patch]] = np.nan
+        terrain.put(patch, by_row)
 
-    def climb(start: int, stop: int) -> None:
-        modes = window.climb(planes, start, stop).T[first_value : first_value + image.n_channels]
-        where = image.valid_in(start, stop)
-        if not isinstance(where, slice):
-            out[start:stop], modes = original[start:stop], modes[:, where - start]
+    def climb(patch: Patch) -> None:
+        modes = terrain.climb(patch)[first_value : first_value + image.n_channels]
+        where: Mask | EllipsisType = ...
+        if image.valid is not None:
+            out[patch], where = image.pixels[patch], image.valid[patch]
         for channel, levels in enumerate(modes):
-            out[where, channel] = _representable(levels * np.float64(unit) + black, out.dtype)
+            values = _representable(levels[where] * np.float64(unit) + black, out.dtype)
+            out[*patch, channel][where] = values
 
-    map_chunks(convert, image.n_pixels, _PIXELS_PER_CONVERSION)
-    map_chunks(climb, image.n_pixels, _CHUNK)
-    return out.reshape(image.pixels.shape)
+    map_items(convert, terrain.patches(_PIXELS_PER_CONVERSION))
+    map_items(climb, terrain.patches(_CHUNK))
+    return out
 
 
 def _representable(values: Floats, dtype: np.dtype) -> Floats:

@@ -9,7 +9,7 @@ from segkit.kernels import leaves as kernels
 TOLERANCE = 0.4
 """Groups join while their mean modes lie within this share of the colour radius."""
 BARRIER = 80.0
-_GRADES_PER_RADIUS = 24
+_GRADES_PER_UNIT = 24 / 7
 
 
 def group_modes(
@@ -22,8 +22,7 @@ def group_modes(
     """
     height, width = chances.shape
     grades = np.empty((2, height, width), np.uint8)
-    gain = _GRADES_PER_RADIUS / color_radius
-    kernels.grade_edges(modes, chances * np.float32(BARRIER), gain, grades)
+    kernels.grade_edges(modes, chances * np.float32(BARRIER), _GRADES_PER_UNIT, grades)
     edges = _useful_edges(grades)
     groups, parents = modes.reshape(-1, 4), np.arange(height * width, dtype=np.int32)
     for tolerance, least in ((TOLERANCE * color_radius, 0.0), (0.0, least_area)):

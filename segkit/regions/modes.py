@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
-from segkit.arrays import Floats
-from segkit.kernels.lanes import WIDTH
-from segkit.kernels.window import shift_once
+from segkit.arrays import Floats, Labels
+from segkit.kernels.lanes import WIDTH, aligned
+from segkit.kernels.window import BLOCK, shift_once
 
 SETTLED = 1 / 16
 """A point that stays on its pixel stops once its colour moves by this share of the radius."""
 
-
-def blank_planes(n_planes: int, height: int, width: int) -> Floats:
-    """Return zeros of that shape, followed by the room that a window's last vector reads."""
-    size = n_planes * height * width
-    return np.zeros(size + WIDTH, np.float32)[:size].reshape(n_planes, height, width)
+Patch = tuple[slice, slice]
 
 
 @dataclass(frozen=True)
@@ -29,25 +28,85 @@ class Window:
     max_iter: int
     n_compared: int = 3
 
-    def climb(self, planes: Floats, start: int, stop: int) -> Floats:
-        """Return the (N, C) modes of a run of pixels.
 
-        `planes` come from `blank_planes`, at least three; the first is NaN at hidden pixels.
-        """
-        n_planes, _, width = planes.shape
-        points = np.empty((stop - start, n_planes + 2), np.float32)
-        for plane in range(n_planes):
-            points[:, plane] = planes[plane].reshape(-1)[start:stop]
-        positions = np.arange(start, stop, dtype=np.uint32)
-        rows = positions // width
-        points[:, -2], points[:, -1] = positions - rows * width, rows
-        moving = np.flatnonzero(~np.isnan(points[:, 0]))
-        sums = np.zeros(n_planes * WIDTH, np.float32) if n_planes > 3 else None
-        reach = (self.n_compared, self.radius, self.color_radius, self.color_radius * SETTLED)
-        for _ in range(self.max_iter):
-            goes_on = np.empty(len(moving), bool)
-            shift_once(planes, *reach, points, moving, goes_on, sums)
-            moving = moving.compress(goes_on)
+class Terrain:
+    """A picture laid out for one window, as `segkit.kernels.window` describes.
+
+    `put` all its patches, then `climb` from any. Threads may work on different patches.
+    """
+
+    def __init__(self, window: Window, n_planes: int, height: int, width: int) -> None:
+        self._window, self._size = window, (height, width)
+        self._radii = down, across = min(window.radius, height - 1), min(window.radius, width - 1)
+        self._n_rows = n_rows = min((1, 2, 4), key=lambda n_rows: len(self._tile_corners(n_rows)))
+        # A row's frame on the left is that on the right of the row a band above.
+        shape = (n_planes, (height + 2 * down - 1) // n_rows + 1, width + across, n_rows)
+        size = math.prod(shape)
+        # The last tiles reach past the end.
+        memory = np.zeros(size + 2 * shape[2] * n_rows + WIDTH, np.float32)
+        self._planes = memory[:size].reshape(shape)
+        self._planes[0] = np.nan
+        self._offsets, self._tiles = self._tiling()
+
+    def patches(self, n_pixels: int) -> list[Patch]:
+        """Return rectangles of up to that many pixels that make up the picture."""
+        height, width = self._size
+        rows = max(n_pixels // width, 1)
+        return [
+            np.s_[top : min(top + rows, height), left : min(left + n_pixels, width)]
+            for top, left in product(range(0, height, rows), range(0, width, n_pixels))
+        ]
+
+    def put(self, patch: Patch, values: Floats) -> None:
+        """Set a patch's (C, H, W) values. The first plane is NaN at hidden pixels."""
+        for rows, stored in self._views(patch):
+            stored[: len(values)] = values[:, rows]
+
+    def climb(self, patch: Patch) -> Floats:
+        """Return the (C, H, W) modes of a patch's pixels."""
+        window, n_planes = self._window, len(self._planes)
+        y, x = (np.arange(side.start, side.stop, dtype=np.int32) for side in patch)
+        modes = np.empty((n_planes, len(y), len(x)), np.float32)
+        for rows, stored in self._views(patch):
+            modes[:, rows] = stored
+        places = np.empty((2, len(y), len(x)), np.int32)
+        places[0], places[1] = x, y[:, None]
+        points = (modes.reshape(n_planes, -1), places.reshape(2, -1))
+        moving = np.flatnonzero(~np.isnan(modes[0])).astype(np.int32)
+        sums = aligned((n_planes + 3) * BLOCK)
+        sums.fill(0)
+        layout = (self._planes, self._offsets, self._tiles)
+        radii = (window.color_radius, window.color_radius * SETTLED)
+        n_compared = window.n_compared if n_planes > 3 else None
+        for _ in range(window.max_iter):
+            moving = moving[: shift_once(*layout, *radii, n_compared, *points, moving, sums)]
             if len(moving) == 0:
                 break
-        return points[:, :n_planes]
+        return modes
+
+    def _views(self, patch: Patch) -> Iterator[tuple[slice, Floats]]:
+        """Yield a patch's rows that have one place in their bands, and where they are stored."""
+        (down, across), (rows, columns) = self._radii, patch
+        columns = np.s_[columns.start + across : columns.stop + across]
+        for first in range(min(self._n_rows, rows.stop - rows.start)):
+            band, row = divmod(rows.start + first + down, self._n_rows)
+            n_bands = len(range(rows.start + first, rows.stop, self._n_rows))
+            yield np.s_[first :: self._n_rows], self._planes[:, band : band + n_bands, columns, row]
+
+    def _tile_corners(self, n_rows: int) -> list[tuple[int, int]]:
+        """Return the y and x of tiles that cover a window, whichever row of a band it starts in."""
+        down, across = self._radii
+        tops, lefts = range(0, 2 * down + n_rows, n_rows), range(0, 2 * across + 1, WIDTH // n_rows)
+        return list(product(tops, lefts))
+
+    def _tiling(self) -> tuple[Labels, Floats]:
+        (down, across), n_rows = self._radii, self._n_rows
+        tops, lefts = np.array(self._tile_corners(n_rows)).T
+        columns, rows = np.divmod(np.arange(WIDTH), n_rows)
+        dx = lefts[:, None] + columns - across
+        dy = tops[:, None] + rows - down - np.arange(n_rows)[:, None, None]
+        tiles = aligned(n_rows, len(tops), 3, WIDTH)
+        tiles[:, :, 0] = np.where((abs(dx) > across) | (abs(dy) > down), np.inf, 0)
+        tiles[:, :, 1], tiles[:, :, 2] = dx, dy
+        offsets = tops * self._planes.shape[2] + lefts * n_rows
+        return offsets.astype(np.int32), tiles

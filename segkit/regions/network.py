@@ -11,6 +11,7 @@ import numpy as np
 
 from segkit.arrays import Floats
 from segkit.kernels import network as kernels
+from segkit.kernels.lanes import aligned
 
 N_INPUTS, N_CUES, N_BORDER_CUES = 8, 16, 2
 WIDTHS = (16, 32, 32, 32, 32)
@@ -45,7 +46,7 @@ class Network:
         return self.convolve(flow, next(layers), floor=-np.inf)
 
     def convolve(self, source: Floats, layer: Layer, floor: float = 0.0) -> Floats:
-        out = _aligned(*source.shape[:2], len(layer.bias))
+        out = aligned(*source.shape[:2], len(layer.bias))
         kernels.convolve(source, layer.weights, layer.bias, floor, out)
         return _clear_frame(out)
 
@@ -61,18 +62,10 @@ class Network:
         return out
 
 
-def _aligned(*shape: int) -> Floats:
-    """Return an empty float32 array that starts on a cache line, so that no vector spans two."""
-    size = shape[0] * shape[1] * shape[2]
-    memory = np.empty(size + 16, np.float32)
-    start = -memory.ctypes.data % 64 // 4
-    return memory[start : start + size].reshape(shape)
-
-
 def _clear_frame(values: Floats) -> Floats:
     values[0] = values[-1] = values[:, 0] = values[:, -1] = 0
     return values
 
 
 def _framed(*shape: int) -> Floats:
-    return _clear_frame(_aligned(*shape))
+    return _clear_frame(aligned(*shape))

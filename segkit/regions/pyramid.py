@@ -15,6 +15,8 @@ from segkit.parallel import map_chunks
 
 WORKING_PIXELS = 481 * 321
 """The size of the pictures that the model was fitted on."""
+LONGEST_SIDE = 4096
+"""The network widens a thin strip, so that its cost goes by the strip's length alone."""
 _CHUNK = 1 << 15
 
 
@@ -30,10 +32,9 @@ def reduce(pixels: Array, valid: Mask | None) -> list[Level]:
     """Return the picture, then ever smaller ones down to the working size."""
     levels = [Level(pixels, valid)]
     height, width = pixels.shape[:2]
-    # A strip that cannot get any thinner must get shorter.
-    factor = max(math.sqrt(height * width / WORKING_PIXELS), max(height, width) / WORKING_PIXELS)
+    factor = max(math.sqrt(height * width / WORKING_PIXELS), max(height, width) / LONGEST_SIDE)
     goal = (max(round(height / factor), 1), max(round(width / factor), 1))
-    while levels[-1].pixels.shape[0] * levels[-1].pixels.shape[1] > 1.1 * WORKING_PIXELS:
+    while levels[-1].pixels[..., 0].size > 1.1 * goal[0] * goal[1]:
         levels.append(_smaller(levels[-1], goal))
     return levels
 

@@ -16,9 +16,9 @@ from segkit.kernels.lanes import WIDTH
 from segkit.parallel import map_items
 from segkit.regions.guide import to_lab
 from segkit.regions.leaves import group_modes
-from segkit.regions.modes import Window, blank_planes
+from segkit.regions.modes import Patch, Terrain, Window
 from segkit.regions.network import N_BORDER_CUES, Network
-from segkit.regions.pyramid import WORKING_PIXELS, Level, nearest_valid
+from segkit.regions.pyramid import LONGEST_SIDE, WORKING_PIXELS, Level, nearest_valid
 
 Result = TypeVar("Result")
 
@@ -83,7 +83,7 @@ class _Cues(NamedTuple):
     @classmethod
     def of(cls, lab: Floats, network: Network) -> _Cues:
         height, width = lab.shape[1:]
-        zoom = _zoom(height * width)
+        zoom = _zoom(height, width)
         if zoom > 1:
             size = (math.ceil(width * zoom), math.ceil(height * zoom))
             lab = np.array([cv2.resize(plane, size) for plane in lab])
@@ -95,9 +95,9 @@ class _Cues(NamedTuple):
         return cls(blocks, zoom, np.ascontiguousarray(chances[:height, :width]))
 
 
-def _zoom(n_pixels: int) -> float:
+def _zoom(height: int, width: int) -> float:
     """Return by how much to enlarge a small picture, whose objects the network would overlook."""
-    zoom = math.sqrt(WORKING_PIXELS / n_pixels)
+    zoom = min(math.sqrt(WORKING_PIXELS / (height * width)), LONGEST_SIDE / max(height, width))
     return 1.0 if zoom < 1.25 else max(min(zoom, _MOST_ZOOM), zoom / 4)
 
 
@@ -110,19 +110,17 @@ def _climbs(
     lab: Floats, valid: Mask | None, window: Window
 ) -> tuple[Floats, list[Callable[[], None]]]:
     """Return room for modes as `group_modes` takes them, and the jobs that fill it."""
-    planes = blank_planes(*lab.shape)
-    planes[:] = lab
-    if valid is not None:
-        planes[0][~valid] = np.nan
-    modes = np.ones((lab[0].size, 4), np.float32)
+    _, height, width = lab.shape
+    terrain = Terrain(window, *lab.shape)
+    shown = lab if valid is None else np.where(valid, lab, np.float32(np.nan))
+    terrain.put(np.s_[0:height, 0:width], shown)
+    modes = np.ones((height, width, 4), np.float32)
 
-    def climb(start: int) -> None:
-        stop = min(start + _CHUNK, len(modes))
-        for axis, values in enumerate(window.climb(planes, start, stop).T):
-            modes[start:stop, axis] = values
+    def climb(patch: Patch) -> None:
+        for axis, values in enumerate(terrain.climb(patch)):
+            modes[*patch, axis] = values
 
-    jobs: list[Callable[[], None]] = [partial(climb, at) for at in range(0, len(modes), _CHUNK)]
-    return modes.reshape(*lab.shape[1:], 4), jobs
+    return modes, [partial(climb, patch) for patch in terrain.patches(_CHUNK)]
 
 
 def _measure_borders(
