@@ -42,11 +42,21 @@ def share_equal(ours, expected):
 
 
 @pytest.mark.parametrize("n_channels", [1, 2, 3, 8])
-@pytest.mark.parametrize(("radius", "max_iter"), [(1, 1), (3, 5), (8, 3), (20, 2)])
+@pytest.mark.parametrize(("radius", "max_iter"), [(1, 1), (3, 5), (5, 2), (8, 3), (20, 2)])
 def test_equals_the_plain_reference(n_channels, radius, max_iter):
     picture = patch(n_channels)
     ours = mean_shift_filter(picture, radius, 20, max_iter=max_iter)
     assert share_equal(ours, reference(picture, radius, 20, max_iter)) > 0.99
+
+
+@pytest.mark.parametrize("shape", [(1, 30), (30, 1), (2, 3), (11, 5), (6, 23)])
+@pytest.mark.parametrize("radius", [2, 4, 8])
+def test_thin_pictures_in_small_patches(shape, radius, monkeypatch):
+    monkeypatch.setattr("segkit.regions.filter._CHUNK", 17)
+    monkeypatch.setattr("segkit.regions.filter._PIXELS_PER_CONVERSION", 7)
+    picture = np.random.default_rng(0).uniform(100, 140, (*shape, 3))
+    expected = reference(picture, radius, 20, 5)
+    assert share_equal(mean_shift_filter(picture, radius, 20), expected) == 1
 
 
 @pytest.mark.parametrize("space", ["lab", "luv", "hsv", "gray"])

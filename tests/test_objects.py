@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 from itertools import pairwise
 
 import cv2
@@ -79,6 +80,17 @@ def test_long_strips(shape):
     assert segment(picture).areas[2] == 100_003 * min(shape[:2])
 
 
+@pytest.mark.parametrize("shape", [(1, 2000), (150_000, 1), (20, 50_000)])
+def test_a_strip_takes_little_memory(shape):
+    picture = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    segment(picture)  # Compiling takes memory too.
+    tracemalloc.start()
+    segment(picture)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 60e6
+
+
 def test_warns_when_the_count_cannot_be_met():
     halves = np.repeat(np.uint8([[0, 200]]), 20, axis=1).repeat(20, axis=0)
     with pytest.warns(SegkitWarning, match="only 2"):
@@ -104,6 +116,7 @@ def test_radii_are_in_the_inputs_pixels(coffee):
     assert count(doubled, 16, 7) == pytest.approx(count(picture, 8, 7), rel=0.03)
     assert count(picture, 8, 20) < 0.7 * count(picture, 8, 7)
     assert count(picture, 1e9, 1e9) == 1
+    assert count(picture, 1e-9, 1e-9) > 2 * count(picture, 8, 7)
 
 
 @pytest.mark.parametrize("scale", [0.5, 4])
@@ -121,8 +134,9 @@ def test_borders_follow_the_full_size_edge():
     assert best_overlaps(seg.labels, disc)[1] > 0.998
 
 
-def test_the_coins_lie_on_one_ground():
-    seg = segment(data.coins())
+@pytest.mark.parametrize("turns", range(4))
+def test_the_coins_lie_on_one_ground(turns):
+    seg = segment(np.rot90(data.coins(), turns))
     assert seg.n_labels == 25
     assert 1000 < seg.areas[2:].min() < seg.areas[2:].max() < 3400
 
@@ -141,9 +155,16 @@ def test_every_flat_disc_is_found(size, sigma):
     assert best_overlaps(seg.labels, truth).min() > 0.9
 
 
-def test_every_tile_of_a_drawing_is_a_region():
+@pytest.mark.parametrize("side", [20, 50, 125])
+def test_every_tile_of_a_drawing_is_a_region(side):
     tiles = np.random.default_rng(0).integers(0, 256, (10, 16, 3), np.uint8)
-    assert segment(tiles.repeat(20, axis=0).repeat(20, axis=1)).n_labels == 160
+    assert segment(tiles.repeat(side, axis=0).repeat(side, axis=1)).n_labels == 160
+
+
+def test_a_blended_edge_is_no_region_but_a_line_is():
+    assert segment(data.checkerboard()).n_labels == 64
+    parted = np.tile(np.repeat(np.uint8([150, 0, 220]), [40, 1, 40]), (60, 1))
+    assert segment(parted).areas.tolist() == [0, 2400, 2400, 60]
 
 
 @pytest.mark.parametrize("sigma", [0, 3, 15])

@@ -15,6 +15,7 @@ from segkit.image import Image
 from segkit.kernels.graph import CHANCES
 from segkit.kernels.merge import BORDER, N_FEATURES, N_HIDDEN, PAIR_SIZE
 from segkit.regions import pyramid
+from segkit.regions.drawing import Drawing
 from segkit.regions.guide import Guide
 from segkit.regions.merge import Merges
 from segkit.regions.network import Network
@@ -79,7 +80,9 @@ def fit_models(cases: list[Case], rng: np.random.Generator, n_rounds: int = 3) -
 
 
 def sweep(cases: list[Case], models: Floats, heights: Iterable[float]) -> list[Scores]:
-    trees = [(case, Merges.by_consensus(case.scene, models)) for case in cases]
+    trees = [
+        (case, Merges.by_consensus(case.scene, Drawing.of(case.scene), models)) for case in cases
+    ]
     return [summarize(case.scores(tree, height) for case, tree in trees) for height in heights]
 
 

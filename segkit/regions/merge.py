@@ -11,6 +11,7 @@ from segkit.kernels import merge as kernels
 from segkit.kernels.graph import CHANCES, LENGTH
 from segkit.kernels.lanes import WIDTH
 from segkit.parallel import map_items
+from segkit.regions.drawing import Drawing
 from segkit.regions.pieces import unite
 from segkit.regions.scene import Scene
 
@@ -26,7 +27,7 @@ class Merges(NamedTuple):
     """With region 0, which never merges."""
 
     @classmethod
-    def by_consensus(cls, scene: Scene, models: Floats) -> Merges:
+    def by_consensus(cls, scene: Scene, drawing: Drawing, models: Floats) -> Merges:
         """Merge by each model alone, then by the mean height at which they removed each border.
 
         One wrong merge spoils a greedy tree, but the models seldom make the same one.
@@ -36,11 +37,8 @@ class Merges(NamedTuple):
             return cls.by_model(scene, models[index]).meeting_heights(scene.ends)
 
         heights = np.mean(map_items(border_heights, range(len(models))), axis=0)
-        # People overlook a pattern in a photograph, but in a drawing every patch is meant.
-        least = np.where(scene.drawn_borders(), np.exp(np.minimum(heights, 0) / 8), -np.inf)
-        heights = np.maximum(heights, least)
         borders = scene.borders.copy()
-        borders[:, CHANCES] = borders[:, LENGTH] * heights
+        borders[:, CHANCES] = borders[:, LENGTH] * drawing.raise_borders(heights)
         return cls.by_model(scene._replace(borders=borders), _NOTHING)
 
     @classmethod

@@ -10,12 +10,13 @@ import numpy as np
 from segkit.arrays import Floats, Labels, Mask
 from segkit.image import Image
 from segkit.regions import pyramid
+from segkit.regions.drawing import Drawing
 from segkit.regions.guide import Guide
 from segkit.regions.merge import Merges
 from segkit.regions.modes import Window
 from segkit.regions.network import Network
 from segkit.regions.pieces import Pieces
-from segkit.regions.scene import LEAST_AREA, Scene
+from segkit.regions.scene import Scene, least_share
 from segkit.regions.shapes import mark_shapes
 from segkit.regions.tally import Tally
 from segkit.regions.tree import MergeTree
@@ -38,9 +39,10 @@ def build_tree(
     reduction = math.sqrt(image.n_pixels / working.pixels[..., 0].size)
     window = _window(method, reduction, guide.gain)
     scene = Scene.of(working, guide.channels, window, Network(weights.layers))
-    merges = Merges.by_consensus(scene, weights.models)
+    drawing = Drawing.of(scene)
+    merges = Merges.by_consensus(scene, drawing, weights.models)
 
-    labels = _full_size(scene, levels)
+    labels = _full_size(drawing.without_seams(scene), levels)
     shape_heights = mark_shapes(labels, merges.groups_below(0), guide.pixels)
     pieces = Pieces.of(image, labels)
     del labels, levels, guide
@@ -51,7 +53,7 @@ def build_tree(
     heights = merges.meeting_heights(np.where(is_shape, 0, sides))
     heights = np.where(is_shape.any(axis=1), own_heights.max(axis=1, initial=-np.inf), heights)
 
-    is_stray = _strays(pieces, LEAST_AREA * image.n_pixels / pyramid.WORKING_PIXELS)
+    is_stray = _strays(pieces, least_share(window) * image.n_pixels)
     level = -_HEIGHT_PER_DETAIL * method.detail if method.merge else -np.inf
     return MergeTree.spanning(pieces, contacts, heights, is_stray, min_size, level, image.channels)
 
@@ -67,11 +69,11 @@ def _window(method: SpatialMeanShift, reduction: float, gain: float) -> Window:
     return Window(radius, float(color_radius), min(max(radius - 1, DEFAULT_WINDOW.max_iter), 5))
 
 
-def _full_size(scene: Scene, levels: list[pyramid.Level]) -> Labels:
-    labels, working = scene.labels, levels[-1]
+def _full_size(labels: Labels, levels: list[pyramid.Level]) -> Labels:
+    working = levels[-1]
     if len(levels) == 1:
         return labels
-    means = Tally.of(Image(working.pixels, "bands"), labels, len(scene.regions) - 1).means
+    means = Tally.of(Image(working.pixels, "bands"), labels, int(labels.max())).means
     colors = np.ascontiguousarray(np.broadcast_to(means, (len(means), 3)), np.float32)
     if working.valid is not None:
         labels = labels.take(pyramid.nearest_valid(working.valid))

@@ -22,9 +22,7 @@ from segkit.regions.pyramid import LONGEST_SIDE, WORKING_PIXELS, Level, nearest_
 
 Result = TypeVar("Result")
 
-LEAST_AREA = 30
-"""The smallest region at the full working size; it shrinks with the picture."""
-_LEAST_DRAWN_STEP = 2.5
+_LEAST_AREA_PER_RADIUS, _LARGEST_LEAST_AREA = 10, 30  # At the full working size.
 _MOST_ZOOM = 3.0  # Except for the tiniest pictures, which get a quarter of the working side.
 _CHUNK = 1 << 14
 # The first limit is always passed, which counts the length; the next three never are.
@@ -34,6 +32,7 @@ _CHANCE_LIMITS = np.array([0, 2, 2, 2, *np.geomspace(0.01, 0.7, 12)], np.float32
 class Scene(NamedTuple):
     """Rows of `regions` and `borders` are laid out as in `segkit.kernels.graph`."""
 
+    lab: Floats
     labels: Labels
     regions: Floats
     borders: Floats
@@ -50,27 +49,24 @@ class Scene(NamedTuple):
         lab = to_lab(pixels, channels)
         modes, climbs = _climbs(lab, valid, window)
         cues = _together(partial(_Cues.of, lab, network), *climbs)
-        least_area = LEAST_AREA * lab[0].size / WORKING_PIXELS
-        labels, n_labels = group_modes(modes, cues.chances[..., 0], window.color_radius, least_area)
+        least = least_share(window) * lab[0].size
+        labels, n_labels = group_modes(modes, cues.chances[..., 0], window.color_radius, least)
         regions = np.zeros((n_labels + 1, kernels.REGION_SIZE), np.float32)
         borders = _together(
             partial(_measure_borders, labels, n_labels, lab, cues.chances),
             partial(kernels.measure_regions, labels, lab, *cues, regions),
         )
-        return cls(labels, regions, *borders)
+        return cls(lab, labels, regions, *borders)
 
     @property
     def unit(self) -> float:
         """The length of a pixel, were the picture of the full working size."""
         return math.sqrt(WORKING_PIXELS / self.labels.size)
 
-    def drawn_borders(self) -> Mask:
-        """Return which borders are a clear step between two flat colours, as in a drawing."""
-        areas = self.regions[:, kernels.AREA]
-        # A lone pixel is always flat, which means nothing unless there are hardly any others.
-        is_flat = (self.inner_steps < 0.25 * areas) & ((areas > 1) | (self.labels.size <= 16))
-        steps = self.borders[:, kernels.CONTRAST] / self.borders[:, kernels.LENGTH]
-        return is_flat[self.ends].all(axis=1) & (steps > _LEAST_DRAWN_STEP)
+
+def least_share(window: Window) -> float:
+    """Return the smallest region's share of the picture. A small window asks for small ones."""
+    return min(_LEAST_AREA_PER_RADIUS * window.radius, _LARGEST_LEAST_AREA) / WORKING_PIXELS
 
 
 class _Cues(NamedTuple):
