@@ -18,15 +18,13 @@ from segkit.errors import SegkitError
 from segkit.features import PixelFeatures
 from segkit.image import Image
 from segkit.pipeline import Source, load, prepare
-from segkit.pixel_kmeans import segment_kmeans
-from segkit.sampling import sample_pixels
+from segkit.pixel_kmeans import sample_for, segment_kmeans
 
 if TYPE_CHECKING:
     from segkit.cluster.crosscheck import Crosscheck
 
 # An array of bytes with more columns than this may as well be a grey picture.
 _WIDEST_PLAIN_POINTS = 16
-_SAMPLE_SIZE = 8192
 
 
 def elbow(
@@ -58,7 +56,7 @@ def elbow(
     if sample_weight is not None:
         raise SegkitError("sample_weight applies only to points; for a picture use mask")
     # The sample is the one that `-k auto` sees, whatever the range.
-    sample = sample_pixels(features, _SAMPLE_SIZE, USUAL_KS[-1])
+    sample = sample_for(features, None)
     return on_points.elbow(sample.points, ks, sample.weights)
 
 

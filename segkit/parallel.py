@@ -87,14 +87,16 @@ def map_chunks(work: Callable[[int, int], Result], total: int, size: int) -> lis
 class Workers(NamedTuple):
     """Who works through a long stream of large items: threads here, or an executor's workers."""
 
-    count: int | None = None
+    n_at_once: int | None = None
     executor: Executor | None = None
+    threads_each: int | None = None
+    """By default this machine's cores are shared out."""
 
     def map(
         self, work: Callable[[Item], Result], items: Iterable[Item]
     ) -> Generator[Result, None, None]:
         """Yield `work(item)` in order, holding only a few items and results at a time."""
-        count, executor = self.count or thread_count(), self.executor
+        count, executor = self.n_at_once or thread_count(), self.executor
         if executor is None and count == 1:
             yield from map(work, items)
             return
@@ -105,7 +107,7 @@ class Workers(NamedTuple):
 
                 executor = stack.enter_context(ThreadPoolExecutor(count))
             stack.callback(lambda: [future.cancel() for future in pending])
-            share = 1 if self.executor else max(1, thread_count() // count)
+            share = self.threads_each or max(1, thread_count() // count)
             for item in items:
                 pending.append(executor.submit(partial(_with_threads, share, work), item))
                 if len(pending) >= _PENDING_PER_WORKER * count:

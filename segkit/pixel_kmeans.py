@@ -1,4 +1,4 @@
-"""k-means and mean shift on the pixels of a picture, without clustering each pixel."""
+"""k-means on the pixels of a picture, without clustering each pixel."""
 
 from copy import copy
 
@@ -7,12 +7,31 @@ from segkit.cluster.kmeans import KMeans
 from segkit.features import PixelFeatures
 from segkit.labelling import by_nearest, label_pixels
 from segkit.regions.tally import number_by_size
-from segkit.sampling import sample_pixels
+from segkit.sampling import Sample, sample_pixels
 from segkit.segmentation import Segmentation
 
+_K_WHILE_UNKNOWN = 12
 
-def kmeans_sample_size(n_clusters: int) -> int:
-    return max(8192, 256 * n_clusters)
+
+def segment_kmeans(features: PixelFeatures, method: KMeans, exact: bool) -> Segmentation:
+    """Fit the centres on a sample, or on all pixels if `exact`; then label every pixel."""
+    image = features.image
+    k = None if method.n_clusters == "auto" else method.checked_n_clusters()
+    points, weights, _ = (
+        sample_pixels(features, image.n_valid) if exact else sample_for(features, k)
+    )
+    centers = fitted_centers(method, points, weights)
+    labels, tally = label_pixels(features, by_nearest(centers), len(centers))
+    if isinstance(method.init, str):
+        tally, old_labels = number_by_size(labels, tally, image.channels)
+        centers = centers[old_labels[1:] - 1]
+    return Segmentation(image, labels, tally, features.space, centers)
+
+
+def sample_for(features: PixelFeatures, k: int | None) -> Sample:
+    """Return the pixels that k centres are fitted on, or that k is chosen on."""
+    k = k or _K_WHILE_UNKNOWN
+    return sample_pixels(features, max(8192, int(2048 * k**0.5), 32 * k), k)
 
 
 def fitted_centers(method: KMeans, points: Floats, weights: Floats) -> Floats:
@@ -23,16 +42,3 @@ def fitted_centers(method: KMeans, points: Floats, weights: Floats) -> Floats:
 
         fitted.n_clusters = choose_k(points, weights)
     return fitted.fit(points, sample_weight=weights).cluster_centers_
-
-
-def segment_kmeans(features: PixelFeatures, method: KMeans, exact: bool) -> Segmentation:
-    """Fit the centres on a sample, or on all pixels if `exact`; then label every pixel."""
-    image = features.image
-    k = 12 if method.n_clusters == "auto" else method.checked_n_clusters()
-    sample = sample_pixels(features, image.n_valid if exact else kmeans_sample_size(k), k)
-    centers = fitted_centers(method, sample.points, sample.weights)
-    labels, tally = label_pixels(features, by_nearest(centers), len(centers))
-    if isinstance(method.init, str):
-        tally, old_labels = number_by_size(labels, tally, image.channels)
-        centers = centers[old_labels[1:] - 1]
-    return Segmentation(image, labels, tally, features.space, centers)

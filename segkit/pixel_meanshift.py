@@ -56,7 +56,7 @@ def climb_for_pixels(
     return method.climb_for(sample, weights, handful_factor(sample, weights, just_noticeable))
 
 
-def _climb_from_each_value(features: PixelFeatures, climb: Climb) -> tuple[Floats, Labels, Planes]:
+def _climb_from_each_value(features: PixelFeatures, climb: Climb) -> tuple[Floats, Labels]:
     image = features.image
     values, of_pixel, counts = np.unique(
         features.all(), axis=1, return_inverse=True, return_counts=True

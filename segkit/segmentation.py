@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,8 @@ from segkit.io import formats, write
 from segkit.io.columns import columns_of, rows_of
 from segkit.io.text import printable
 from segkit.regions.choose import chosen_mask
-from segkit.regions.tally import Tally, number_by_size
+from segkit.regions.measure import Extents
+from segkit.regions.tally import Tallied, Tally
 
 if TYPE_CHECKING:
     from segkit.features import FeatureSpace
@@ -30,7 +32,7 @@ FilePath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Segmentation:
+class Segmentation(Tallied):
     """A label for every pixel of a picture.
 
     Pictures come back in the input's channel order, type and units; colour made from grey or
@@ -61,25 +63,10 @@ class Segmentation:
     palette: Array | None = None
     pixel_size: float | None = None
 
-    @classmethod
-    def numbered_by_size(cls, image: Image, labels: Labels, n_labels: int) -> Segmentation:
-        """Measure `labels`, which are in 0..n_labels, and renumber them in place."""
-        tally, _ = number_by_size(labels, Tally.of(image, labels, n_labels), image.channels)
-        return cls(image, labels, tally)
-
-    @property
-    def n_labels(self) -> int:
-        return len(self.tally.totals) - 1
-
-    @property
-    def areas(self) -> Array:
-        """Pixel counts, indexed by label; `areas[0]` counts the pixels without data."""
-        return self.tally.areas
-
-    @property
-    def colors(self) -> Floats:
-        """Mean pixel values in the input's order and units, as float64, indexed by label."""
-        return self.tally.means.reshape(-1, *self.image.pixels.shape[2:])
+    @cached_property
+    def extents(self) -> Extents:
+        """Centroids and boxes, indexed by label."""
+        return Extents.of(self.labels, self.areas)
 
     def regions(self, min_size: int = 1) -> Segmentation:
         """Return the 4-connected pieces. Smaller ones than `min_size` join a neighbour."""

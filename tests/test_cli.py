@@ -27,6 +27,7 @@ from segkit.batch.plan import plan_targets
 from segkit.batch.reading import Reading
 from segkit.batch.run import Batch
 from segkit.cli import COMMANDS, cli, options
+from segkit.parallel import Workers
 
 CAT = str(Path(__file__).parents[1] / "images" / "cat.jpg")
 SEGKIT = [sys.executable, "-m", "segkit"]
@@ -324,7 +325,7 @@ def test_jobs_run_in_other_processes():
     recipe = Recipe("KMeans", {"n_clusters": 5})
     batch, results = Batch(inputs, plan_targets(inputs, outputs), recipe, Reading(), outputs), []
     with ProcessPoolExecutor(1, get_context("spawn")) as executor:
-        batch.run(results.append, executor=executor)
+        batch.run(results.append, Workers(1, executor))
     assert [(result.summary.n_labels, len(result.notes)) for result in results] == [(4, 1)] * 2
     assert np.array_equal(load("out/b.png"), PATCHES)
     assert len(rows("t.csv")) == 8

@@ -12,6 +12,7 @@ import numpy as np
 
 import segkit
 from bench.harness import Data, Row, Timing, segkit_command, timed, timed_command
+from segkit.regions.tally import Tally
 
 _OPENCV_SCRIPT = """
 import sys, cv2, numpy as np
@@ -98,4 +99,5 @@ def _with_cells(bgr: np.ndarray, count: int) -> segkit.Segmentation:
     _, labels = cv2.distanceTransformWithLabels(
         seeds, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )
-    return segkit.Segmentation.numbered_by_size(segkit.Image(bgr, "bgr"), labels, int(labels.max()))
+    image = segkit.Image(bgr, "bgr")
+    return segkit.Segmentation(image, labels, Tally.of(image, labels, int(labels.max())))

@@ -11,6 +11,7 @@ from segkit.errors import SegkitError
 from segkit.io.encode import is_signed
 from segkit.io.read import is_picture
 from segkit.io.text import about_file
+from segkit.io.zarr import is_zarr
 
 
 class Input(NamedTuple):
@@ -39,7 +40,7 @@ def find_inputs(
     roots, n_earlier_outputs = [], 0
     for path in named:
         members = [path]
-        if is_folder := os.path.isdir(path):  # noqa: PTH112 - Path.is_dir can raise.
+        if is_folder := os.path.isdir(path) and not is_zarr(path):  # noqa: PTH112
             pictures = list(pictures_in(path, recursive=recursive, skipped=skipped))
             members = [picture for picture in pictures if not is_signed(picture)]
             n_earlier_outputs += len(pictures) - len(members)
@@ -63,10 +64,9 @@ def pictures_in(folder: Path, *, recursive: bool, skipped: Collection[Path] = ()
         path = folder / entry.name
         if entry.name.startswith(".") or real_folder / entry.name in skipped:
             continue
-        if not entry.is_dir():
-            if is_picture(path):
-                yield path
-        elif recursive and not entry.is_symlink():
+        if is_zarr(path) if entry.is_dir() else is_picture(path):
+            yield path
+        elif recursive and entry.is_dir(follow_symlinks=False):
             yield from pictures_in(path, recursive=True, skipped=skipped)
 
 

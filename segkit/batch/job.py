@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,7 +14,8 @@ from segkit.batch.reading import Reading
 from segkit.errors import SegkitError
 from segkit.image import Image
 from segkit.io.text import about_file, printable
-from segkit.parallel import thread_count, threads
+from segkit.parallel import Workers
+from segkit.tiles import Window
 
 if TYPE_CHECKING:
     from segkit.io.coco import CocoImage
@@ -64,15 +66,18 @@ class Job:
     wants_columns: bool = False
     wants_coco: bool = False
     is_done: bool = False
-    n_threads: int | None = None
+    folder: Path = Path()
+    """Where relative paths start. A cluster's workers have another working folder."""
+    tile_workers: Workers = Workers()  # noqa: RUF009
+    """Who takes the tiles, if the job works in tiles."""
 
     def run(self) -> Result:
         """Return the result, which holds the error if the file is bad."""
         if self.is_done:
             return Result(self.source)
-        with collecting_notes() as notes, threads(self.n_threads or thread_count()):
+        with collecting_notes() as notes:
             try:
-                with about_file(self.source):
+                with about_file(self.folder / self.source):
                     result = self._work()
             except SegkitError as error:
                 result = Result(self.source, error=str(error))
@@ -81,16 +86,20 @@ class Job:
                 result = Result(self.source, error=printable(f"{self.source}: {cause}"))
         return replace(result, notes=tuple(notes))
 
+    def load(self, window: Window | None = None) -> Image:
+        image = self.reading.within(self.folder).load(self.folder / self.source, window)
+        return replace(image, name=os.fspath(self.source))
+
     def _work(self) -> Result:
-        image = self.reading.load(self.source)
-        seg = self.segmenter(image)
+        seg = self.segmenter(self.load())
 
         from segkit.io.columns import columns_of
         from segkit.io.summary import Summary
 
         shown = replace(seg.regions(), bandwidth=seg.bandwidth) if self.outputs.pieces else seg
-        self.outputs.save(shown, {k: path for k, path in self.targets.items() if k != "plot"})
-        self.outputs.save(seg, {k: path for k, path in self.targets.items() if k == "plot"})
+        paths = {kind: self.folder / path for kind, path in self.targets.items()}
+        self.outputs.save(shown, {kind: path for kind, path in paths.items() if kind != "plot"})
+        self.outputs.save(seg, {kind: path for kind, path in paths.items() if kind == "plot"})
         return Result(
             self.source,
             Summary.of(shown),

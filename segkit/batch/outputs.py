@@ -25,6 +25,7 @@ KINDS = {
     "geojson": formats.GEOJSON,
     "plot": formats.PLOT,
 }
+_DEEP_SOURCES = (*formats.TIFF, ".btf", ".svs", ".zarr")
 _MATPLOTLIB = threading.Lock()  # It is not thread-safe.
 
 
@@ -36,7 +37,7 @@ class Outputs:
         places: For each kind that is wanted, a file or a folder.
         table, coco: The files that gather all inputs.
         picture_format, labels_format: The suffixes within folders, without the dot. By default
-            a TIFF's mean colours and labels are TIFF, and all else is PNG.
+            a TIFF's or Zarr's mean colours and labels are TIFF, and all else is PNG.
         labels, points: What masks and cut-outs show: these labels, and those at these (x, y).
         pieces: Split clusters into connected pieces first.
         force: Replace existing files.
@@ -65,7 +66,7 @@ class Outputs:
 
     def suffix(self, kind: str, source: Path) -> str:
         """Return the suffix for an output whose name is left to segkit."""
-        keeps_tiff = kind in ("mean", "labels") and source.suffix.lower() in formats.TIFF
+        keeps_tiff = kind in ("mean", "labels") and source.suffix.lower() in _DEEP_SOURCES
         return self.stated_suffix(kind) or (".tif" if keeps_tiff else KINDS[kind].suffixes[0])
 
     def save(self, seg: Segmentation, targets: Mapping[str, Path]) -> None:

@@ -22,9 +22,12 @@ def default_place(inputs: Inputs, outputs: Outputs, word: str) -> Path:
     if inputs.is_several:
         return Path(f"segkit-{word}")
     source = inputs.found[0].path
-    stem, suffix = f"{source.stem}-{word}", outputs.suffix("mean", source)
-    names = (Path(f"{stem}-{n}{suffix}" if n > 1 else stem + suffix) for n in count(1))
     may_exist = outputs.force or outputs.skip_existing
+    return unused_name(f"{source.stem}-{word}", outputs.suffix("mean", source), may_exist=may_exist)
+
+
+def unused_name(stem: str, suffix: str, *, may_exist: bool) -> Path:
+    names = (Path(f"{stem}-{n}{suffix}" if n > 1 else stem + suffix) for n in count(1))
     return next(name for name in names if may_exist or not os.path.lexists(name))
 
 

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from segkit.arrays import Mask
+from segkit.batch import UsageError
 from segkit.batch.inputs import pictures_in
 from segkit.errors import SegkitError
 from segkit.image import Image, as_image
-from segkit.io.read import MAX_PIXELS, read_image
+from segkit.io.read import MAX_PIXELS, Layout, read_image, read_layout, read_window
 from segkit.io.text import about_file, printable
+from segkit.io.zarr import is_bare_array, is_zarr
+from segkit.tiles import Window
 
 
 @dataclass(frozen=True)
@@ -33,22 +38,57 @@ class Reading:
     channels: str | None = None
     value_range: tuple[float, float] | None = None
 
-    def load(self, path: Path) -> Image:
-        image = read_image(
-            path,
-            page=self.page,
-            pages_as_bands=self.pages_as_bands,
-            bands=self.bands,
-            nodata=self.nodata,
-            max_pixels=self.max_pixels,
-        )
-        with about_file(path):
-            mask = None if self.mask is None else self._read_mask(self.mask, path, image)
-            return as_image(image, self.channels, mask, self.value_range)
+    def load(self, path: Path, window: Window | None = None) -> Image:
+        """Read a file, or a window of one that has a `tiled_layout`."""
+        choice: dict[str, Any] = {
+            "page": self.page,
+            "pages_as_bands": self.pages_as_bands,
+            "bands": self.bands,
+            "nodata": self.nodata,
+        }
+        return self.finish(self._read(path, window, **choice), window)
 
-    def _read_mask(self, given: Path, source: Path, image: Image) -> Mask:
-        path = _mask_in(given, source) if given.is_dir() else given
-        mask = read_image(path, max_pixels=self.max_pixels)
+    def finish(self, image: Image, window: Window | None = None) -> Image:
+        """Give the mask, the channels and the range to a picture from a file."""
+        path, channels = Path(image.name), self.channels
+        if (channels, image.channels) == ("rgb", "bgr"):  # Any other file knows its own order.
+            image, channels = replace(image, channels="rgb") if is_bare_array(path) else image, None
+        with about_file(path):
+            mask_path = self._mask_for(path)
+            mask = None if mask_path is None else self._read_mask(mask_path, image, window)
+            return as_image(image, channels, mask, self.value_range)
+
+    def tiled_layout(self, path: Path) -> Layout | None:
+        """Return the layout, if the file and its mask can be read in windows."""
+        layout = read_layout(path, self.page, self.pages_as_bands)
+        # The usual limit guards memory, which tiles spare. One that was asked for still holds.
+        if layout is None or MAX_PIXELS != self.max_pixels < math.prod(layout.shape):
+            return None
+        if (mask_path := self._mask_for(path)) is None:
+            return layout
+        # Only a plain mask will do: what a transparent layer means depends on all of it.
+        mask = read_layout(mask_path)
+        return layout if mask and (mask.shape, mask.n_bands) == (layout.shape, 1) else None
+
+    def check_suits_video(self) -> None:
+        if self.page or self.pages_as_bands or self.bands or self.nodata is not None:
+            raise UsageError("--page, --pages-as-bands, --bands and --nodata are not for a video")
+
+    def within(self, folder: Path) -> Reading:
+        """Return this reading for a process whose working folder is not `folder`."""
+        return replace(self, mask=self.mask and folder / self.mask)
+
+    def _read(self, path: Path, window: Window | None, **choice: Any) -> Image:
+        if window is None:
+            return read_image(path, max_pixels=self.max_pixels, **choice)
+        return read_window(path, window, **choice)
+
+    def _mask_for(self, source: Path) -> Path | None:
+        is_folder = self.mask is not None and self.mask.is_dir() and not is_zarr(self.mask)
+        return _mask_in(self.mask, source) if self.mask and is_folder else self.mask
+
+    def _read_mask(self, path: Path, image: Image, window: Window | None) -> Mask:
+        mask = self._read(path, window)
         if (mask.width, mask.height) != (image.width, image.height):
             raise SegkitError(
                 f"the mask {printable(path)} is {mask.width}x{mask.height}, "

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,10 +13,7 @@ from segkit.batch.job import Job, Result, Segmenter
 from segkit.batch.outputs import Outputs
 from segkit.batch.plan import Targets
 from segkit.batch.reading import Reading
-from segkit.parallel import thread_count
-
-# Enough that one slow file does not idle the others; few enough that results do not pile up.
-_PENDING_PER_WORKER = 4
+from segkit.parallel import Workers, thread_count
 
 Results = Generator[Result, None, None]
 
@@ -36,36 +31,35 @@ class Batch:
     """Whether results carry their rows even when no table needs them."""
     may_fork: bool = False
     """Whether files may go to forked processes, which only a process's owner can tell."""
+    job_type: type[Job] = Job
 
-    def run(
-        self,
-        report: Callable[[Result], None],
-        n_workers: int | None = None,
-        executor: Executor | None = None,
-    ) -> list[Path]:
-        """Report each file's result, in order, and return the gathered files that were written.
-
-        `n_workers` files are worked on at a time: on this machine, or by `executor`.
-        """
+    def run(self, report: Callable[[Result], None], workers: Workers) -> list[Path]:
+        """Report each file's result, in order, and return the gathered files that were written."""
         with Gatherer(self.outputs) as gatherer:
-            jobs = self._jobs(gatherer)
-            n_workers = n_workers or thread_count()
-            if executor is None:
-                results = _local_results(jobs, len(self.targets), n_workers, self.may_fork)
-            else:
-                results = _results(jobs, executor, n_workers)
+            results = self._results(self._jobs(gatherer), workers)
             with closing(results):
                 for result in results:
                     gatherer.add(result)
                     report(result)
         return gatherer.written
 
+    def _results(self, jobs: Iterator[Job], workers: Workers) -> Results:
+        if workers.executor is not None:
+            jobs = (replace(job, folder=Path.cwd()) for job in jobs)
+        if len(self.targets) == 1:
+            return (replace(job, tile_workers=workers).run() for job in jobs)
+        if workers.executor is not None:
+            return workers.map(Job.run, jobs)
+        return _local_results(
+            jobs, len(self.targets), workers.n_at_once or thread_count(), self.may_fork
+        )
+
     def _jobs(self, gatherer: Gatherer) -> Iterator[Job]:
         for item, targets in zip(self.inputs.found, self.targets, strict=True):
             if self.outputs.skip_existing:
                 targets = {kind: path for kind, path in targets.items() if not path.exists()}
             lacks_rows, lacks_coco = gatherer.lacks(item.path)
-            yield Job(
+            yield self.job_type(
                 item.path,
                 self.segmenter,
                 self.reading,
@@ -84,29 +78,11 @@ def _local_results(jobs: Iterator[Job], n_jobs: int, n_workers: int, may_fork: b
             n_jobs -= 1
             if result.summary is not None:
                 break
-    n_workers = min(n_workers, n_jobs)
-    if n_workers <= 1:
-        yield from map(Job.run, jobs)
+    n_workers = max(1, min(n_workers, n_jobs))
+    if n_workers == 1 or not may_fork:
+        yield from Workers(n_workers).map(Job.run, jobs)
         return
-    pool: Callable[[int], Executor] = ThreadPoolExecutor
-    if may_fork:
-        from segkit.batch.forks import ForkedWorkers
+    from segkit.batch.forks import ForkedWorkers
 
-        pool = ForkedWorkers
-    n_threads = max(1, thread_count() // n_workers)
-    with pool(n_workers) as executor:
-        yield from _results((replace(j, n_threads=n_threads) for j in jobs), executor, n_workers)
-
-
-def _results(jobs: Iterable[Job], executor: Executor, n_workers: int) -> Results:
-    pending: deque[Future[Result]] = deque()
-    try:
-        for job in jobs:
-            pending.append(executor.submit(Job.run, job))
-            if len(pending) >= _PENDING_PER_WORKER * n_workers:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        for future in pending:
-            future.cancel()
+    with ForkedWorkers(n_workers) as executor:
+        yield from Workers(n_workers, executor).map(Job.run, jobs)

@@ -20,7 +20,7 @@ COMMANDS = {
     "fit": "Learn one set of classes from many pictures.",
     "name": "Name the classes of a model.",
     "apply": "Measure a model's classes in pictures or a video.",
-    "elbow": "Suggest k for a picture.",
+    "elbow": "Suggest k for a picture or a table of points.",
     "crosscheck": "Compare this k-means with OpenCV's.",
     "figures": "Draw the figures that explain the methods.",
 }

@@ -41,7 +41,7 @@ _ROWS: dict[str, Callable[[Comparison], str]] = {
     help="The number of clusters.",
 )
 @click.option("--seed", type=options.SEED, default=0, metavar="N", help="The random seed.")
-@data.json_option
+@options.json_option
 @options.feature_options
 @options.reading_options
 def command(

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from segkit.image import Image
 
 input_argument = click.argument("source", metavar="INPUT", type=PATH)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
 def load(source: Path, reading: Reading, features: dict[str, Any]) -> Image | Floats:

@@ -28,8 +28,8 @@ _BAR_WIDTH = 30
     "--max-k", type=options.COUNT, default=12, metavar="N", show_default=True, help="The largest k."
 )
 @click.option("-o", "--plot", type=options.PATH, metavar="PATH", help="Save a plot of the curves.")
-@click.option("-f", "--force", is_flag=True, help="Overwrite an existing plot.")
-@data.json_option
+@options.force_option
+@options.json_option
 @options.feature_options
 @options.reading_options
 def command(

@@ -23,7 +23,7 @@ from segkit.io.text import printable
     show_default=True,
     help="Where to write NAME.png.",
 )
-@click.option("-f", "--force", is_flag=True, help="Overwrite existing files.")
+@options.force_option
 @click.option("-q", "--quiet", is_flag=True, help="Do not list the files.")
 def command(names: tuple[str, ...], folder: Path, force: bool, quiet: bool) -> None:
     """Draw the figures that explain the methods: the named ones, or all twelve."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import click
 
 from segkit.batch import UsageError
 from segkit.batch.inputs import find_inputs, pictures_in
-from segkit.batch.job import Recipe, Segmenter
+from segkit.batch.job import Job, Recipe, Segmenter
 from segkit.batch.outputs import Outputs
 from segkit.batch.plan import default_place, plan_targets
 from segkit.batch.reading import Reading
@@ -19,6 +18,7 @@ from segkit.batch.run import Batch
 from segkit.cli import process
 from segkit.cli.options import Running
 from segkit.cli.report import Report
+from segkit.cli.scheduler import connected_workers
 from segkit.io.text import about_file
 
 
@@ -30,7 +30,7 @@ def segment_files(
     running: Running,
     *,
     protected: Sequence[Path] = (),
-    executor: Executor | None = None,
+    job_type: type[Job] = Job,
 ) -> None:
     """Check the outputs, segment every input and report. Exits with 1 if any input failed.
 
@@ -48,17 +48,17 @@ def segment_files(
         raise UsageError(
             "--format is for -o, --distinct and --overlay; labels have --labels-format"
         )
-    targets = plan_targets(inputs, outputs, [*protected, *_mask_files(reading.mask)])
+    targets = plan_targets(inputs, outputs, [*protected, *mask_files(reading.mask)])
     # Each job takes a copy of the segmenter to its process, so it should be a small one.
     may_fork = context.obj == process.MAY_FORK and isinstance(segmenter, Recipe)
-    batch = Batch(inputs, targets, segmenter, reading, outputs, running.as_json, may_fork)
-    with Report(inputs, running) as report:
-        gathered = batch.run(report.add, running.jobs, executor)
+    batch = Batch(inputs, targets, segmenter, reading, outputs, running.as_json, may_fork, job_type)
+    with connected_workers(running) as workers, Report(inputs, running) as report:
+        gathered = batch.run(report.add, workers)
     report.conclude([*outputs.places.values()], gathered)
     context.exit(1 if report.n_failed else 0)
 
 
-def _mask_files(mask: Path | None) -> list[Path]:
+def mask_files(mask: Path | None) -> list[Path]:
     if mask is None:
         return []
     with about_file(mask):

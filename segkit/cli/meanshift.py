@@ -11,32 +11,18 @@ from segkit.cli.groups import Command
 
 @click.command("meanshift", cls=Command)
 @options.inputs_argument
-@click.option(
-    "--bandwidth",
-    type=options.POSITIVE,
-    metavar="B",
-    help="The kernel's size in the space's units; larger gives fewer clusters.  "
-    "[default: estimated]",
-)
-@click.option(
-    "--kernel",
-    type=click.Choice(["gaussian", "flat"]),
-    default="gaussian",
-    show_default=True,
-    help="How neighbours are weighted.",
-)
 @options.exact_option
 @options.min_size_option
+@options.meanshift_options
 @options.feature_options
 @options.output_options
 @options.reading_options
 @options.running_options
 def command(
     inputs: tuple[Path, ...],
-    bandwidth: float | None,
-    kernel: str,
     exact: bool,
     min_size: int,
+    meanshift_parameters: dict[str, Any],
     features: dict[str, Any],
     **groups: Any,
 ) -> None:
@@ -48,5 +34,4 @@ def command(
     from segkit.cli.files import segment_files
 
     settings = features | {"exact": exact, "min_size": min_size}
-    recipe = Recipe("MeanShift", {"bandwidth": bandwidth, "kernel": kernel}, settings)
-    segment_files(inputs, recipe, **groups)
+    segment_files(inputs, Recipe("MeanShift", meanshift_parameters, settings), **groups)

@@ -26,6 +26,10 @@ inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, require
 min_size_option = click.option(
     "--min-size", type=COUNT, default=1, metavar="N", help="Join smaller pieces to a neighbour."
 )
+force_option = click.option(
+    "-f", "--force", is_flag=True, help="Overwrite existing files, but never an input."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
 class Running(NamedTuple):
@@ -33,6 +37,7 @@ class Running(NamedTuple):
     jobs: int | None = None
     quiet: bool = False
     as_json: bool = False
+    scheduler: str | None = None
 
 
 def count_or_auto(text: str) -> int | str:
@@ -78,7 +83,7 @@ reading_options = option_group(
     option("--nodata", type=float, metavar="VALUE", help="Leave out pixels with this value."),
     option("--bands", type=Numbers("N,N,...", int), help="Keep only these bands, from 1."),
     option("--channels", type=click.Choice(["rgb", "bands"]),
-           help="Take three bands as colour, or colour as plain bands."),
+           help="Take three bands or a Zarr array as RGB, or colour as plain bands."),
     option("--page", type=COUNT, metavar="N", help="The page or frame to read, from 1."),
     option("--pages-as-bands", is_flag=True, help="Stack all pages into one picture."),
     option("--value-range", type=Numbers("BLACK,WHITE", float, 2),
@@ -94,6 +99,26 @@ feature_options = option_group(
     option("--spatial-weight", type=NOT_NEGATIVE, default=0.0,
            metavar="W", help="Add position. At 1, the longer side counts like black to white."),
     option("--whiten", is_flag=True, help="Measure Mahalanobis distance."),
+)
+
+kmeans_options = option_group(
+    "k-means", "kmeans_parameters", dict,
+    option("-k", "n_clusters", type=count_or_auto, default="8", show_default=True, metavar="N|auto",
+           help="The number of clusters; auto looks for the elbow."),
+    option("--init", type=click.Choice(["k-means++", "random"]), default="k-means++",
+           show_default=True, help="How the first centres are chosen."),
+    option("--restarts", "n_init", type=count_or_auto, default="auto", show_default=True,
+           metavar="N|auto", help="How many starts to try; the best is kept."),
+    option("--seed", "random_state", type=SEED, default=0, metavar="N", help="The random seed."),
+)
+
+meanshift_options = option_group(
+    "Mean shift", "meanshift_parameters", dict,
+    option("--bandwidth", type=POSITIVE, metavar="B",
+           help="The kernel's size in the space's units; larger gives fewer clusters.  "
+                "[default: estimated]"),
+    option("--kernel", type=click.Choice(["gaussian", "flat"]), default="gaussian",
+           show_default=True, help="How neighbours are weighted."),
 )
 
 exact_option = click.option(
@@ -132,5 +157,7 @@ running_options = option_group(
            help="How many files to work on at once.  [default: one per core]"),
     option("-q", "--quiet", is_flag=True, help="Print no summary and no progress."),
     option("--json", "as_json", is_flag=True, help="Print the summary as JSON."),
+    option("--scheduler", metavar="ADDRESS",
+           help="Work on this Dask cluster, whose workers must see the same files."),
 )
 # fmt: on

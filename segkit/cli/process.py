@@ -17,6 +17,8 @@ MAY_FORK = "may fork"
 def prepare() -> None:
     # Decoders log each oddity of a file that they read well.
     logging.disable()
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     # Being told to end removes unfinished files, like Ctrl-C.
     for number in signal.Signals:
         if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:

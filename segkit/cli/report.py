@@ -58,7 +58,7 @@ class Report:
             is_last = self.n_done + self.n_skipped + self.n_failed == len(self._inputs.found)
             say(json.dumps(_record(result)) + ("" if is_last else ","))
         elif result.summary is not None and not self._running.quiet:
-            describe = _in_one_line if self._inputs.is_several else _in_full
+            describe = _in_one_line if self._inputs.is_several else in_full
             say(describe(printable(result.source), result.summary))
         self._bar.advance()
 
@@ -102,18 +102,18 @@ def _headline(name: str, summary: Summary) -> str:
     return f"{name}: {', '.join(parts)}"
 
 
-def _in_full(name: str, summary: Summary) -> str:
+def in_full(name: str, summary: Summary) -> str:
     lines = [_headline(name, summary)]
     digits = max(len(f"{line.area:,}") for line in summary.lines) if summary.lines else 0
     for line in summary.lines:
-        swatch = _swatch(line.rgb, 4) + " " if has_color(sys.stdout) else ""
+        look = swatch(line.rgb, 4) + " " if has_color(sys.stdout) else ""
         area = "" if line.physical_area is None else f"  area {line.physical_area:<10,.6g}"
         lines.append(
-            f"{line.label:>4}  {swatch}#{bytes(line.rgb).hex()}  {_percent(line.share):>6}  "
+            f"{line.label:>4}  {look}#{bytes(line.rgb).hex()}  {percent(line.share):>6}  "
             f"{line.area:>{digits},} px{area}  {printable(line.name)}".rstrip()
         )
     if hidden := summary.n_labels - len(summary.lines):
-        rest = _percent(max(0, 1 - sum(line.share for line in summary.lines)))
+        rest = percent(max(0, 1 - sum(line.share for line in summary.lines)))
         lines.append(f"      and {hidden:,} more, {rest} in all; --table lists them")
     return "\n".join(lines)
 
@@ -121,22 +121,22 @@ def _in_full(name: str, summary: Summary) -> str:
 def _in_one_line(name: str, summary: Summary) -> str:
     text = _headline(name, summary)
     if summary.noun == "class":
-        shares = (f"{printable(line.name)} {_percent(line.share)}" for line in summary.lines)
+        shares = (f"{printable(line.name)} {percent(line.share)}" for line in summary.lines)
         text += f": {', '.join(shares)}"
     if not has_color(sys.stdout):
         return text
     bar, covered = "", 0.0
     for line in summary.lines:
-        bar += _swatch(line.rgb, round(covered + line.share * _BAR_WIDTH) - round(covered))
+        bar += swatch(line.rgb, round(covered + line.share * _BAR_WIDTH) - round(covered))
         covered += line.share * _BAR_WIDTH
     return f"{bar}{' ' * (_BAR_WIDTH - round(covered))}  {text}"
 
 
-def _swatch(rgb: tuple[int, int, int], width: int) -> str:
+def swatch(rgb: tuple[int, int, int], width: int) -> str:
     return click.style(" " * width, bg=rgb)
 
 
-def _percent(share: float) -> str:
+def percent(share: float) -> str:
     return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
 
 

@@ -2,11 +2,14 @@
 
 import os
 import sys
-from typing import TextIO
+from collections.abc import Iterable, Iterator
+from typing import Self, TextIO, TypeVar
 
 import click
 
 from segkit.io.text import printable
+
+Item = TypeVar("Item")
 
 
 def say(line: str, *, err: bool = False) -> None:
@@ -59,3 +62,16 @@ class ProgressBar:
         if self._progress is not None:
             self._progress.advance(self._task)
             self.show()
+
+    def track(self, items: Iterable[Item]) -> Iterator[Item]:
+        """Yield the items, advancing after each."""
+        for item in items:
+            yield item
+            self.advance()
+
+    def __enter__(self) -> Self:
+        self.show()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.hide()

@@ -5,6 +5,7 @@ import numpy as np
 from segkit.arrays import Floats, Planes
 from segkit.cluster.density import Climb
 from segkit.cluster.grid import binned
+from segkit.cluster.importance import subsample
 from segkit.cluster.modes import Modes
 from segkit.cluster.nearest import nearest
 
@@ -45,6 +46,8 @@ def handful_factor(planes: Planes, weights: Floats, narrowest: float) -> float:
     below `narrowest`, where it would find only noise.
     """
     estimate = estimate_bandwidth(planes, weights, "gaussian")
+    if len(planes) > 3:  # Here a grid hardly thins the points.
+        planes, weights = subsample(planes, weights, 1500, 8, np.random.default_rng(0))
 
     def count_modes(factor: float) -> tuple[int, int]:
         width = factor * estimate

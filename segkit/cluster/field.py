@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from segkit.arrays import Floats, Planes
+from segkit.arrays import Array, Floats, Planes
 from segkit.cluster.density import Climb, Density, Peaks
 from segkit.cluster.grid import binned
 
@@ -34,6 +34,7 @@ class Field:
         coarse_size = 4 * self.cell_size
         seeds = binned(starts, weights, coarse_size)
         rough = self._rough.peaks(seeds.means, seeds.weights, coarse_size)
-        stops = binned(rough.places, np.bincount(rough.of_start, seeds.weights), coarse_size)
+        arrived: Array = np.bincount(rough.of_start, seeds.weights)
+        stops = binned(rough.places, arrived, coarse_size)
         fine = self.density.peaks(stops.means, stops.weights, coarse_size)
         return fine._replace(of_start=fine.of_start[stops.of_point][rough.of_start][seeds.of_point])

@@ -131,7 +131,7 @@ class KMeans(Clusterer):
         return min(finalists, key=lambda centers: _inertia(planes, weights, centers))[None]
 
     def _settle(
-        self, planes: Planes, weights: Floats, centers: Floats, sizes: Floats
+        self, planes: Planes, weights: Floats, centers: Floats, sizes: Array
     ) -> tuple[Floats, Labels, Floats]:
         """Return the centres in their final order, none of them unused, with labels and errors.
 

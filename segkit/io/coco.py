@@ -19,7 +19,6 @@ from segkit.io.atomic import atomic_file
 from segkit.io.encode import SIGNATURE
 from segkit.io.text import about_file, storable
 from segkit.kernels import rle as kernels
-from segkit.regions.measure import Extents
 
 if TYPE_CHECKING:
     from segkit.segmentation import Segmentation
@@ -40,7 +39,7 @@ class CocoImage(NamedTuple):
     def of(cls, seg: Segmentation) -> CocoImage:
         height, width = seg.labels.shape
         names = [storable(name) for name in seg.names or [_UNNAMED]]
-        boxes, codes = Extents.of(seg.labels, seg.areas).boxes, _codes(seg.labels, seg.n_labels)
+        boxes, codes = seg.extents.boxes, _codes(seg.labels, seg.n_labels)
         annotations = [
             (
                 names[label if seg.names else 0],

@@ -12,17 +12,16 @@ from segkit.arrays import Array
 from segkit.color import hex_colors
 from segkit.image import Image
 from segkit.io.text import storable
-from segkit.regions.measure import Extents
 
 if TYPE_CHECKING:
-    from segkit.segmentation import Segmentation
+    from segkit.model.measurements import Measured
 
 # Arrays where possible: a picture can have millions of labels.
 Columns = dict[str, Array | list[Any]]
 ROWS_PER_BATCH = 4096
 
 
-def columns_of(seg: Segmentation) -> Columns:
+def columns_of(seg: Measured) -> Columns:
     """Return a row per label. One without pixels has None for its colour and position."""
     areas = seg.areas[1:]
     columns: Columns = {
@@ -39,7 +38,7 @@ def columns_of(seg: Segmentation) -> Columns:
     return columns
 
 
-def shares(seg: Segmentation) -> Array:
+def shares(seg: Measured) -> Array:
     """Return each label's share of the valid pixels, indexed by label."""
     return seg.areas / max(1, seg.areas[1:].sum())
 
@@ -66,8 +65,8 @@ def json_rows_of(columns: Columns) -> Iterator[str]:
         yield from map(template.__mod__, zip(*(t[1:-1].split("\n") for t in texts), strict=True))
 
 
-def _appearance(seg: Segmentation) -> dict[str, Array]:
-    means, extents = seg.tally.means, Extents.of(seg.labels, seg.areas)
+def _appearance(seg: Measured) -> dict[str, Array]:
+    means, extents = seg.tally.means, seg.extents
     in_file_order = means[:, ::-1] if seg.image.channels == "bgr" else means
     return {
         **dict(zip(_mean_names(seg.image), in_file_order.T, strict=True)),

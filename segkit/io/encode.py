@@ -5,8 +5,9 @@ PNG, TIFF and JPEG files are signed, so that a later run does not take them for 
 
 import struct
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -74,22 +75,66 @@ def write_tiff(
     nodata: float | None = None,
     georeference: Georeference | None = None,
 ) -> None:
+    n_unspecified = samples.shape[2] - (3 if is_rgb else 1) - has_alpha
+    _write_deflated_tiff(
+        file,
+        samples[..., 0] if samples.shape[2] == 1 else samples,
+        samples.nbytes,
+        nodata,
+        georeference,
+        photometric="rgb" if is_rgb else "minisblack",
+        planarconfig=None if samples.shape[2] == 1 else "contig",
+        extrasamples=["unspecified"] * n_unspecified + ["unassalpha"] * has_alpha or None,
+    )
+
+
+class TileFormat(NamedTuple):
+    """The tiles of a TIFF with one band, which are compressed wherever they were made."""
+
+    shape: tuple[int, int]
+    dtype: np.dtype[Any]
+
+    def encode(self, plane: Array) -> bytes:
+        from imagecodecs import deflate_encode
+
+        tile: Any = np.zeros(self.shape, self.dtype)
+        tile[: plane.shape[0], : plane.shape[1]] = plane
+        return bytes(deflate_encode(tile, level=1))
+
+    def write(
+        self,
+        file: BinaryIO,
+        tiles: Iterator[bytes],
+        shape: tuple[int, int],
+        georeference: Georeference | None,
+    ) -> None:
+        """Write encoded tiles, row by row. Zero means no data."""
+        n_bytes = shape[0] * shape[1] * self.dtype.itemsize
+        layout = {"shape": shape, "dtype": self.dtype, "tile": self.shape}
+        _write_deflated_tiff(file, tiles, n_bytes, 0, georeference, **layout)
+
+
+def _write_deflated_tiff(
+    file: BinaryIO,
+    data: Array | Iterator[bytes],
+    n_bytes: int,
+    nodata: float | None,
+    georeference: Georeference | None,
+    **layout: Any,
+) -> None:
     import tifffile
 
     from segkit.io import geo
     from segkit.io.tiff import NODATA_TAG
 
-    n_unspecified = samples.shape[2] - (3 if is_rgb else 1) - has_alpha
     nodata_tags = [] if nodata is None else [(NODATA_TAG, "s", 0, str(nodata), True)]
     tifffile.imwrite(
         file,
-        samples[..., 0] if samples.shape[2] == 1 else samples,
-        photometric="rgb" if is_rgb else "minisblack",
-        planarconfig=None if samples.shape[2] == 1 else "contig",
-        extrasamples=["unspecified"] * n_unspecified + ["unassalpha"] * has_alpha or None,
+        data,
+        **layout,
         compression="zlib",
         compressionargs={"level": 1},
-        bigtiff=samples.nbytes > 2**32 - 2**25,
+        bigtiff=n_bytes > 2**32 - 2**25,
         description=SIGNATURE,
         metadata=None,
         extratags=geo.to_tags(georeference) + nodata_tags,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from segkit.arrays import Array
 from segkit.errors import SegkitError
 from segkit.image import Georeference
+from segkit.tiles import Window
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,13 @@ class Raster:
         return cls(samples[..., :depth], model, alpha, profile, orientation)
 
 
+class Tiling(NamedTuple):
+    """How to read a part of a page without the rest."""
+
+    tile_shape: tuple[int, int]
+    decode: Callable[[Window], Raster]
+
+
 class Page(NamedTuple):
     """A page of which only the header has been read."""
 
@@ -50,6 +58,7 @@ class Page(NamedTuple):
     height: int
     n_bands: int
     decode: Callable[[], Raster]
+    tiling: Tiling | None = None
 
 
 class Document(NamedTuple):

@@ -6,25 +6,27 @@ import os
 import re
 import stat
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
 from segkit import checks
 from segkit.errors import SegkitError
 from segkit.image import MAX_BANDS, Image
-from segkit.io import pillow, vips
+from segkit.io import pillow, vips, zarr
 from segkit.io.develop import develop
 from segkit.io.raster import Document, Page, Raster
 from segkit.io.text import about_file
+from segkit.tiles import Window
 
 MAX_PIXELS = 500_000_000
+_MOST_TILE_PIXELS = 1 << 27
 _SUFFIXES = re.compile(
-    r"\.(jpe?g|jpe|jfif|mpo|a?png|tiff?|webp|avif|hei[cf]|hif|gif|bmp|p[bgpnf]m|jp[2x]|j2[kc])",
+    r"\.(jpe?g|jpe|jfif|mpo|a?png|tiff?|webp|avif|hei[cf]|hif|gif|bmp|p[bgpnf]m|jp[2x]|j2[kc]|btf|svs)",
     re.IGNORECASE,
 )
 
@@ -57,11 +59,44 @@ def read_image(
         raise SegkitError("choose one page or take the pages as bands, not both")
     if nodata is not None and not isinstance(nodata, Real):
         raise SegkitError(f"nodata must be a number, not {nodata!r}")
-    with about_file(path), _opened(Path(path)) as file:
-        document = _document(file, Path(path), needs_every_page=page is None)
-        pages = _chosen_pages(document, page, pages_as_bands)
+    with _open_pages(path, page, pages_as_bands) as pages:
         _check_size(pages, max_pixels)
-        raster = pages[0].decode() if len(pages) == 1 else _stacked(pages)
+        raster = _stacked([page.decode() for page in pages])
+        return replace(develop(raster, bands, nodata), name=os.fspath(path))
+
+
+class Layout(NamedTuple):
+    """The (H, W) of a picture that can be read in parts, and of its stored tiles."""
+
+    shape: tuple[int, int]
+    tile_shape: tuple[int, int]
+    n_bands: int
+
+
+def read_layout(path: Path, page: int | None = None, pages_as_bands: bool = False) -> Layout | None:
+    """Return None unless `read_window` can read this file."""
+    with _open_pages(path, page, pages_as_bands) as pages:
+        first, tilings = pages[0], [page.tiling for page in pages]
+    if not all(tilings) or first.tiling is None:
+        return None
+    down, across = first.tiling.tile_shape
+    is_in_parts = 0 < min(down, first.height) * min(across, first.width) <= _MOST_TILE_PIXELS
+    n_bands = sum(page.n_bands for page in pages)
+    return Layout((first.height, first.width), (down, across), n_bands) if is_in_parts else None
+
+
+def read_window(
+    path: Path,
+    window: Window,
+    *,
+    page: int | None = None,
+    pages_as_bands: bool = False,
+    bands: Sequence[int] | None = None,
+    nodata: float | None = None,
+) -> Image:
+    """Return a part of what `read_image` gives. Only the first corner has the georeference."""
+    with _open_pages(path, page, pages_as_bands) as pages:
+        raster = _stacked([page.tiling.decode(window) for page in pages if page.tiling])
         return replace(develop(raster, bands, nodata), name=os.fspath(path))
 
 
@@ -77,6 +112,20 @@ def is_picture(path: Path) -> bool:
             return bool(vips.identify(file) or pillow.open_document(file))
     except (SegkitError, OSError):
         return False
+
+
+@contextmanager
+def _open_pages(
+    name: str | os.PathLike[str], page: int | None, pages_as_bands: bool
+) -> Iterator[list[Page]]:
+    path = Path(name)
+    with about_file(name), ExitStack() as stack:
+        if zarr.is_zarr(path):
+            document = zarr.open_document(path)
+        else:
+            file = stack.enter_context(_opened(path))
+            document = _document(file, path, needs_every_page=page is None)
+        yield _chosen_pages(document, page, pages_as_bands)
 
 
 @contextmanager
@@ -121,7 +170,10 @@ def _chosen_pages(document: Document, page: int | None, pages_as_bands: bool) ->
     if pages_as_bands:
         if count > MAX_BANDS:
             raise SegkitError(f"{count} pages are over the limit of {MAX_BANDS} bands; use --page")
-        return [document.page(index) for index in range(count)]
+        pages = [document.page(index) for index in range(count)]
+        if len({(page.width, page.height) for page in pages}) > 1:
+            raise SegkitError("the pages differ in size, so they cannot be bands; use --page")
+        return pages
     if page is None and count > 1:
         raise SegkitError(
             f"the file has {count} pages or frames; choose one with --page N, or use "
@@ -134,20 +186,20 @@ def _chosen_pages(document: Document, page: int | None, pages_as_bands: bool) ->
 
 def _check_size(pages: list[Page], max_pixels: int) -> None:
     width, height = pages[0].width, pages[0].height
-    if any((page.width, page.height) != (width, height) for page in pages):
-        raise SegkitError("the pages differ in size, so they cannot be bands; use --page")
     n_bands = sum(page.n_bands for page in pages)
     count = width * height * max(n_bands, 4) // 4
     if count > max_pixels:
         size = f"{width}x{height} pixels" + (f" in {n_bands} bands" if n_bands > 4 else "")
+        in_tiles = ", or use `segkit apply` with only --table and --labels X.tif"
         raise SegkitError(
-            f"{size} are over the limit of {max_pixels:,} pixels; "
-            f"if memory allows, raise it with --max-pixels {count}"
+            f"{size} are over the limit of {max_pixels:,} pixels; if memory allows, raise it "
+            f"with --max-pixels {count}{in_tiles if pages[0].tiling else ''}"
         )
 
 
-def _stacked(pages: list[Page]) -> Raster:
-    rasters = [page.decode() for page in pages]
+def _stacked(rasters: list[Raster]) -> Raster:
+    if len(rasters) == 1:
+        return rasters[0]
     alphas = [raster.alpha > 0 for raster in rasters if raster.alpha is not None]
     return replace(
         rasters[0],

@@ -8,7 +8,7 @@ from segkit.color import display_rgb
 from segkit.io.columns import shares
 
 if TYPE_CHECKING:
-    from segkit.segmentation import Segmentation
+    from segkit.model.measurements import Measured
 
 _MOST_LINES = 16
 
@@ -31,11 +31,12 @@ class Summary(NamedTuple):
     n_missing: int
     bandwidth: float | None
     lines: list[Line]
-    """The first labels."""
+    """All classes, or else the first labels."""
 
     @classmethod
-    def of(cls, seg: Segmentation) -> Summary:
-        shown = slice(1, 1 + min(seg.n_labels, _MOST_LINES))
+    def of(cls, seg: Measured) -> Summary:
+        is_class = seg.names is not None and len(set(seg.names[1:])) == seg.n_labels
+        shown = slice(1, None if is_class else 1 + _MOST_LINES)
         colors = (
             seg.palette[shown]
             if seg.palette is not None
@@ -55,7 +56,6 @@ class Summary(NamedTuple):
             )
             for label, (rgb, share, area) in enumerate(rows, 1)
         ]
-        is_class = seg.names is not None and len(set(seg.names[1:])) == seg.n_labels
         noun = "class" if is_class else "region" if seg.centers is None else "cluster"
         image, n_missing = seg.image, int(seg.areas[0])
         return cls(image.width, image.height, seg.n_labels, noun, n_missing, seg.bandwidth, lines)

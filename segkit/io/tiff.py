@@ -14,8 +14,9 @@ from tifffile import TiffFile
 from segkit.arrays import Array
 from segkit.errors import SegkitError
 from segkit.io import geo, tiff_colors, vips
-from segkit.io.raster import DamagedError, Document, Page, Raster
+from segkit.io.raster import DamagedError, Document, Page, Raster, Tiling
 from segkit.parallel import thread_count
+from segkit.tiles import Window
 
 NODATA_TAG = 42113
 _ORIENTATION_TAG = 274
@@ -40,13 +41,16 @@ def open_document(file: BinaryIO, path: Path, *, needs_every_page: bool) -> Docu
 
     def open_page(index: int) -> Page:
         page = pages[0 if is_stack else index]
-        masks = [mask for mask in directories if mask.is_mask and len(pages) == 1]
+        size = page.shaped[2:4]
+        masks = [m for m in directories if m.is_mask and len(pages) == 1 and m.shape == size]
 
-        def decode() -> Raster:
+        def decode(window: Window | None = None) -> Raster:
             with _damage_reported():
-                return _decode(page, index if is_stack else 0, masks, path)
+                return _decode(page, index if is_stack else 0, masks, path, window)
 
-        return Page(page.imagewidth, page.imagelength, page.samplesperpixel, decode)
+        tile_shape = page.tilelength, page.tilewidth
+        tiling = Tiling(tile_shape, decode) if _has_own_tiles(page, masks) else None
+        return Page(page.imagewidth, page.imagelength, page.samplesperpixel, decode, tiling)
 
     return Document(n_pages, open_page)
 
@@ -67,27 +71,35 @@ def _chain_is_cut(tiff: Any) -> bool:
     return any(tiff.filehandle.read(tiff.tiff.offsetsize))
 
 
-def _decode(page: Any, plane: int, masks: list[Any], path: Path) -> Raster:
+def _has_own_tiles(page: Any, masks: list[Any]) -> bool:
+    """Whether a part reads alone as in the whole. A profile scales floats by their range."""
+    is_scaled = page.iccprofile is not None and page.dtype not in (np.uint8, np.uint16)
+    is_upright = page.tags.valueof(_ORIENTATION_TAG, 1) == 1
+    return all(part.is_tiled for part in (page, *masks)) and is_upright and not is_scaled
+
+
+def _decode(page: Any, plane: int, masks: list[Any], path: Path, window: Window | None) -> Raster:
     ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))
     if max(ends) > page.parent.filehandle.size:
         raise ValueError("it ends before its last pixels")
     if page.imagedepth > 1 or page.dtype is None or page.dtype.kind == "c":
         raise SegkitError("volume and complex TIFFs are not supported; save plain pages")
     if tiff_colors.can_interpret(page):
-        raster = tiff_colors.interpret(_samples(page, plane), page, _nodata(page))
+        raster = tiff_colors.interpret(_samples(page, plane, window), page, _nodata(page))
     else:
-        raster = replace(vips.tiff_page(path, page.index), nodata=_nodata(page))
-    for mask in masks:
-        if mask.shape == raster.samples.shape[:2] and raster.alpha is None:
-            raster = replace(raster, alpha=mask.asarray())
-    georeference = geo.from_tags(page.tags)
+        raster = replace(vips.tiff_page(path, page.index, window), nodata=_nodata(page))
+    if masks and raster.alpha is None:
+        raster = replace(raster, alpha=_samples(masks[0], 0, window)[..., 0])
+    georeference = geo.from_tags(page.tags) if window is None or not any(window.origin) else None
     # Mapping software ignores the orientation, and positions refer to the stored pixels.
     orientation = 1 if georeference else int(page.tags.valueof(_ORIENTATION_TAG, 1))
     return replace(raster, orientation=orientation, georeference=georeference)
 
 
-def _samples(page: Any, plane: int) -> Array:
+def _samples(page: Any, plane: int, window: Window | None) -> Array:
     """Return (H, W, C) samples, whether the bands are stored together or apart."""
+    if window is not None:
+        return _samples_within(page, window)
     if plane:
         file = page.parent.filehandle
         file.seek(page.dataoffsets[0] + plane * page.nbytes)
@@ -97,6 +109,29 @@ def _samples(page: Any, plane: int) -> Array:
     separate, _, height, width, together = page.shaped
     planes = stored.reshape(separate, height, width, together)
     return planes[0] if separate == 1 else np.moveaxis(planes[..., 0], 0, -1)
+
+
+def _samples_within(page: Any, window: Window) -> Array:
+    """Decode only the tiles that a window touches."""
+    separate, _, height, width, together = page.shaped
+    (down, across), (left, top) = (page.tilelength, page.tilewidth), window.origin
+    numbers = np.arange(len(page.dataoffsets)).reshape(
+        separate, -(-height // down), -(-width // across)
+    )
+    rows = slice(top // down, -(-window.rows.stop // down))
+    columns = slice(left // across, -(-window.columns.stop // across))
+    touched = numbers[:, rows, columns].ravel().tolist()
+    segments = page.parent.filehandle.read_segments(
+        [page.dataoffsets[n] for n in touched], [page.databytecounts[n] for n in touched], touched
+    )
+    samples = np.full((*window.shape, separate * together), page.nodata, page.dtype)
+    for data, number in segments:
+        tile, (band, _, y, x, _), _ = page.decode(data, number, jpegtables=page.jpegtables)
+        if tile is not None:  # A sparse file leaves out empty tiles.
+            place = samples[max(y - top, 0) :, max(x - left, 0) :, band : band + together]
+            part = tile[0, max(top - y, 0) :, max(left - x, 0) :][: len(place), : place.shape[1]]
+            place[: len(part), : part.shape[1]] = part
+    return samples
 
 
 def _nodata(page: Any) -> float | None:

@@ -14,6 +14,7 @@ import pyvips
 
 from segkit.arrays import Array
 from segkit.io.raster import DamagedError, Document, Page, Raster
+from segkit.tiles import Window
 
 # Cached operations would keep every picture of a folder open and in memory.
 pyvips.cache_set_max(0)
@@ -60,9 +61,10 @@ def open_document(file: BinaryIO, kind: str) -> Document:
     return Document(n_pages, lambda index: _page(_load(file, kind, index) if index else first))
 
 
-def tiff_page(path: Path, index: int) -> Raster:
+def tiff_page(path: Path, index: int, window: Window | None) -> Raster:
     with path.open("rb") as file:
-        return _decode(_load(file, "tiff", index))
+        image = _load(file, "tiff", index)
+        return _decode(image if window is None else image.crop(*window.origin, *window.shape[::-1]))
 
 
 def fetch(image: Any, out: Array, top: int = 0) -> None:

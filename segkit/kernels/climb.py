@@ -94,7 +94,7 @@ def _mean_offset(
         for i in range(n_near):
             moment += pull[i] * (plane[i] - center)
         offset[dim] = moment / density if density > 0 else 0
-    return density
+    return float(density)
 
 
 @kernel
@@ -136,7 +136,7 @@ def shift(
     low, high, origin = np.empty(n_dims), np.empty(n_dims), np.empty(n_dims)
     at, offset = np.empty(n_dims, np.float32), np.empty(n_dims)
     width, margin = (1.5 * radius, 0.15 * radius) if flat else (5 * radius, 0.5 * radius)
-    first = np.int64(0)
+    first = int(np.int64(0))  # A literal 0 would compile `_next_group` a second time.
     while first < len(climbers):
         if steps_left[first] <= 0:
             first += 1

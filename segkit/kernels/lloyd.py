@@ -107,13 +107,14 @@ def reassign(
     n_dims, n_centers = planes.shape[0], centers.shape[1]
     owner, distances = np.empty(8 * BLOCK, np.int32), np.empty(8 * BLOCK, planes.dtype)
     moved = np.empty(8 * BLOCK, np.uint32)
+    first = int(np.int64(0))  # A literal 0 would compile `nearest` a second time.
     for run in range(len(centers)):
         if not running[run]:
             continue
         gains, inertia = changes[run], 0.0
         for begin in range(start, stop, 8 * BLOCK):
             size = min(8 * BLOCK, stop - begin)
-            nearest(planes, begin, centers[run], np.int64(0), owner[:size], distances)
+            nearest(planes, begin, centers[run], first, owner[:size], distances)
             inertia += weighted_sum(distances[:size], weights[begin:])
             previous, n_moved = labels[run, begin:], np.uint64(0)
             for i in range(size):

@@ -2,8 +2,9 @@
 
 `planes` is (C >= 3, bands, width, rows): the picture in bands of 1, 2 or 4 rows, stored column by
 column, so that one vector holds a tile 16, 8 or 4 pixels wide. Hidden pixels, and a frame as wide
-as the window's radius, are NaN. A point is a column of `colors`, and one of `places`: the x and y
-of its pixel, which are those of its window's corner in the framed picture.
+as the window's radius, are `HIDDEN` on the first plane; all values are finite. A point is a column
+of `colors`, and one of `places`: the x and y of its pixel, which are those of its window's corner
+in the framed picture.
 """
 
 import numpy as np
@@ -14,6 +15,8 @@ from segkit.arrays import Floats, Labels
 from segkit.kernels.jit import kernel
 from segkit.kernels.lanes import WIDTH, add_pairs, if_at_most, load, spread, spread_from, store
 
+HIDDEN = f32(1e30)
+"""Out of every window's reach, yet nothing once multiplied by zero, unlike NaN."""
 BLOCK = WIDTH * WIDTH
 """The room for one sum: a vector for each of 16 points."""
 
@@ -21,8 +24,9 @@ BLOCK = WIDTH * WIDTH
 @kernel
 def shift_once(
     planes: Floats,
-    offsets: Labels,
-    tiles: Floats,
+    outside: Floats,
+    lane_x: Floats,
+    last_y: Floats,
     color_radius: float,
     settled: float,
     n_compared: int | None,
@@ -33,14 +37,16 @@ def shift_once(
 ) -> int:
     """Move each point in `moving` to its window's mean; put those that go on first, and count them.
 
-    A window is the tiles at `offsets` from its corner. `tiles[row in the band, tile]` has three
-    vectors: infinity where a lane is outside the window, and the lanes' x and y from its middle.
+    A window is covered by a grid of tiles. `outside[row in the band, column, tile]` is infinity at
+    the lanes beyond it. `lane_x[column]` is the lanes' x from its middle, and `last_y[row in the
+    band]` their y in the lowest tile.
     A point stops when it stays on its pixel and its colour moves by no more than `settled`.
     Colours are compared on the first `n_compared` planes; None stands for a picture of three
     planes, and compiles to a much tighter loop. `sums` is room for C + 3 blocks.
     """
     n_planes = 3 if n_compared is None else len(planes)
     _, n_bands, width, n_rows = planes.shape
+    _, n_across, n_down, _ = outside.shape
     area, n_points = n_bands * width * n_rows, colors.shape[1]
     zero, one, reach = spread(0), spread(1), spread(color_radius * color_radius)
     n_kept = 0
@@ -59,27 +65,35 @@ def shift_once(
             if n_compared is not None:
                 for plane in range(3, n_planes):
                     store(sums, own + (3 + plane) * BLOCK, zero)
-            for i in range(len(offsets)):
-                at, tile = corner + offsets[i], (row * len(offsets) + i) * 3 * WIDTH
-                d0, d1 = load(planes, at) - c0, load(planes, at + area) - c1
-                d2 = load(planes, at + 2 * area) - c2
-                square = load(tiles, tile) + d0 * d0 + d1 * d1 + d2 * d2
-                if n_compared is not None:
-                    for plane in range(3, n_compared):
-                        gap = load(planes, at + plane * area)
-                        gap = gap - spread_from(colors, point + plane * n_points)
-                        square += gap * gap
-                    for plane in range(3, n_planes):
-                        gap = load(planes, at + plane * area)
-                        gap = gap - spread_from(colors, point + plane * n_points)
-                        to = own + (3 + plane) * BLOCK
-                        store(sums, to, load(sums, to) + if_at_most(square, reach, gap, zero))
-                count = if_at_most(square, reach, count + one, count)
-                sum_x = if_at_most(square, reach, sum_x + load(tiles, tile + WIDTH), sum_x)
-                sum_y = if_at_most(square, reach, sum_y + load(tiles, tile + 2 * WIDTH), sum_y)
-                sum0 = if_at_most(square, reach, sum0 + d0, sum0)
-                sum1 = if_at_most(square, reach, sum1 + d1, sum1)
-                sum2 = if_at_most(square, reach, sum2 + d2, sum2)
+            tile = row * n_across * n_down * WIDTH
+            for column in range(n_across):
+                at, in_column = corner + column * WIDTH, zero
+                for _ in range(n_down):
+                    d0, d1 = load(planes, at) - c0, load(planes, at + area) - c1
+                    d2 = load(planes, at + 2 * area) - c2
+                    square = load(outside, tile) + d0 * d0 + d1 * d1 + d2 * d2
+                    if n_compared is not None:
+                        for plane in range(3, n_compared):
+                            gap = load(planes, at + plane * area)
+                            gap = gap - spread_from(colors, point + plane * n_points)
+                            square += gap * gap
+                    # Multiplying is quicker than choosing, except on the widest registers.
+                    inside = if_at_most(square, reach, one, zero)
+                    if n_compared is not None:
+                        for plane in range(3, n_planes):
+                            gap = load(planes, at + plane * area)
+                            gap = gap - spread_from(colors, point + plane * n_points)
+                            to = own + (3 + plane) * BLOCK
+                            store(sums, to, load(sums, to) + inside * gap)
+                    sum_y += in_column  # A pixel counts once for each tile below it.
+                    in_column += inside
+                    sum0 += inside * d0
+                    sum1 += inside * d1
+                    sum2 += inside * d2
+                    at, tile = at + width * n_rows, tile + WIDTH
+                count += in_column
+                sum_x += in_column * load(lane_x, column * WIDTH)
+            sum_y = count * load(last_y, row * WIDTH) - sum_y * spread(n_rows)
             store(sums, own, count)
             store(sums, own + BLOCK, sum_x)
             store(sums, own + 2 * BLOCK, sum_y)

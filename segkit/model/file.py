@@ -64,7 +64,7 @@ def read_model(path: FilePath) -> dict[str, Any]:
         try:
             document = json.loads(Path(path).read_bytes())
         except (ValueError, RecursionError) as error:
-            cause = error if isinstance(error, json.JSONDecodeError) else "it is not text"
+            cause: object = error if isinstance(error, json.JSONDecodeError) else "it is not text"
             raise SegkitError(f"not a model, or a damaged one ({cause}); fit it again") from error
         if not isinstance(document, dict) or document.get("format") != FORMAT:
             raise SegkitError("not a segkit model; make one with segkit fit")

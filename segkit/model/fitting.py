@@ -49,7 +49,7 @@ def fit(
     loader = Loader(Reading(channels=channels, value_range=value_range), mask)
     features = {"space": space, "spatial_weight": spatial_weight, "whiten": whiten}
     if scribbles is not None:
-        drawn = list(scribbles) if isinstance(scribbles, list | tuple) else [scribbles]
+        drawn: list[Any] = list(scribbles) if isinstance(scribbles, list | tuple) else [scribbles]
         return teach(list(each_source(pictures)), drawn, loader, features, method)
     return fit_sources(each_source(pictures), loader, features, method or KMeans())
 

@@ -28,7 +28,8 @@ class PictureKind(NamedTuple):
 
     def __str__(self) -> str:
         bands = f"{self.n_channels} plain band{'s' * (self.n_channels > 1)}"
-        return f"{self.sample_type} {dict(color='colour', gray='grey').get(self.channels, bands)}"
+        words = {"color": "colour", "gray": "grey", "bands": f"in {bands}"}
+        return f"{self.sample_type} {words[self.channels]}"
 
     def range_for(self, image: Image, fitted: ValueRange, *, is_raw: bool) -> ValueRange:
         """Return a picture's black and white, or refuse a picture of another kind.

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from typing import Any, TypeVar
 
-import dask
 import dask.array as da
 import numpy as np
+from dask.base import compute
+from dask.delayed import delayed
 
 from segkit.arrays import Array, Floats, Labels
 from segkit.errors import SegkitError
@@ -75,15 +76,15 @@ class LazyPicture:
         )
         tops, lefts = (np.cumsum((0, *sizes[:-1])).tolist() for sizes in array.chunks[:2])
         origins = [(left, top) for top in tops for left in lefts]
-        make_tile = dask.delayed(self.make_tile, traverse=False)
+        make_tile = delayed(self.make_tile, traverse=False)
         return [make_tile(*parts) for parts in zip(blocks, masks, origins, strict=True)]
 
 
 def map_tiles(work: Callable[[Tile], Result], tiles: Sequence[Any]) -> Iterator[Result]:
     """Yield `work(tile)` in order, computed by Dask's current scheduler, a batch at a time."""
-    task = dask.delayed(partial(_on_one_thread, work), traverse=False)
+    task = delayed(partial(_on_one_thread, work), traverse=False)
     for first in range(0, len(tiles), _TILES_AT_ONCE):
-        yield from dask.compute(*map(task, tiles[first : first + _TILES_AT_ONCE]))
+        yield from compute(*map(task, tiles[first : first + _TILES_AT_ONCE]))
 
 
 def _on_one_thread(work: Callable[[Tile], Result], tile: Tile) -> Result:
@@ -140,11 +141,11 @@ class LazySegmentation:
 
     @property
     def areas(self) -> Array:
-        return self._measured.tally.areas
+        return self._measured.areas
 
     @property
     def colors(self) -> Floats:
-        return self._measured.tally.means.reshape(-1, *self._measured.image.pixels.shape[2:])
+        return self._measured.colors
 
     def table(self) -> list[dict[str, Any]]:
         return list(rows_of(columns_of(self._measured)))

@@ -11,7 +11,7 @@ from segkit.arrays import Array
 from segkit.image import Image
 from segkit.model.model import Applier
 from segkit.regions.measure import Extents
-from segkit.regions.tally import Tally
+from segkit.regions.tally import Tallied, Tally
 from segkit.segmentation import Segmentation
 
 
@@ -42,8 +42,8 @@ class TileSums(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Measurements:
-    """A `Measured` result. Its `image` has the picture's size and kind, but no pixels of its own."""
+class Measurements(Tallied):
+    """A result without its labels. Its `image` has the picture's size and kind, but no pixels."""
 
     image: Image
     tally: Tally
@@ -67,3 +67,6 @@ class Measurements:
         image = replace(applier.scaled(corner), pixels=hollow, valid=None)
         names, palette, _ = applier.model.classes
         return cls(image, tally, extents, names, palette, applier.pixel_size)
+
+
+Measured = Segmentation | Measurements

@@ -109,14 +109,12 @@ class Model:
             unknown, pixel_size, channels, mask, value_range: As in `apply`.
         """
         from segkit.io.video import Video
-        from segkit.model.steady import steadied
+        from segkit.model.steady import SteadyApplier
 
         applier = self.applier(unknown=unknown, pixel_size=pixel_size)
         sources = Video.open(frames).frames() if isinstance(frames, str | os.PathLike) else frames
         images = (load(frame, channels, mask, value_range) for frame in sources)
-        return steadied(
-            applier, images, None if noise is None else checks.not_negative("noise", noise)
-        )
+        return map(SteadyApplier(applier, noise), images)
 
     def sheet(self, pictures: Source | Iterable[Source], channels: str | None = None) -> Figure:
         """Plot what each cluster covers, on those of the pictures that show them best."""

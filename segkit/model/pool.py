@@ -23,7 +23,7 @@ from segkit.scale import ValueRange, ValueSurvey
 from segkit.tiles import Tile, windows
 
 SIDE = 2048
-_PER_TILE, _KEPT = 1 << 14, 1 << 16
+_PER_TILE, _KEPT = 1 << 15, 1 << 16
 _ROUGH_CLUSTERS = 16
 
 

@@ -50,7 +50,7 @@ class Loader:
     mask: ArrayLike | None = None
 
     def parts(self, source: Any, most_frames: int = _FRAMES_PER_VIDEO) -> Iterator[Part]:
-        """Yield the windows of a tiled picture, evenly spread frames of a video, or else the one."""
+        """Yield a tiled picture's windows, some of a video's frames, or else the whole."""
         if is_dask_array(source):
             yield from (tile.compute for tile in self.lazy(source).tiles(SIDE))
         elif not isinstance(source, Path):

@@ -6,12 +6,12 @@ held values. Nothing is averaged over time, so a moving edge arrives and leaves 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from segkit import checks
 from segkit.image import Image
 from segkit.kernels.steady import hold
 from segkit.parallel import map_chunks
@@ -29,20 +29,27 @@ _MEDIAN_DEVIATION = 0.6745
 _CHUNK = 1 << 20
 
 
-def steadied(
-    applier: Applier, frames: Iterable[Image], noise: float | None
-) -> Iterator[Segmentation]:
-    held: Image | None = None
-    for frame in map(applier.scaled, frames):
-        if held is None or noise == 0 or not _are_alike(frame, held):
+class SteadyApplier:
+    """Call it with each frame in turn. `noise` is a deviation in 0..255; None estimates it."""
+
+    def __init__(self, applier: Applier, noise: float | None) -> None:
+        self._applier = applier
+        self._noise = None if noise is None else checks.not_negative("noise", noise)
+        self._held: Image | None = None
+
+    def __call__(self, frame: Image) -> Segmentation:
+        frame, held, noise = self._applier.scaled(frame), self._held, self._noise
+        if noise == 0:
+            return self._applier(frame)
+        if held is None or not _are_alike(frame, held):
             # A copy, since a camera may fill the same array again.
-            held = replace(frame, pixels=frame.pixels.copy())
+            self._held = replace(frame, pixels=frame.pixels.copy())
         else:
             step = frame.value_range.span / 255
             deviation = _estimate_noise(frame, held, step) if noise is None else noise * step
-            held = _updated(held, frame, _GATE * deviation)
-        seg = applier(held)
-        yield replace(seg, image=frame, tally=Tally.of(frame, seg.labels, seg.n_labels))
+            self._held = _updated(held, frame, _GATE * deviation)
+        seg = self._applier(self._held)
+        return replace(seg, image=frame, tally=Tally.of(frame, seg.labels, seg.n_labels))
 
 
 def _are_alike(frame: Image, held: Image) -> bool:

@@ -7,7 +7,7 @@ from copy import copy
 
 import numpy as np
 
-from segkit.arrays import Floats, Labels, Planes
+from segkit.arrays import Array, Floats, Labels, Planes
 from segkit.cluster.bayes import BayesClassifier, invertible_covariances
 from segkit.cluster.estimator import by_falling_size
 from segkit.cluster.importance import subsample
@@ -37,6 +37,8 @@ _KNOWN_SHARE = 0.996
 def feature_space(
     pixels: Pixels, space: str | None, spatial_weight: float, whiten: bool
 ) -> FeatureSpace:
+    if space == "bands" and pixels.kind.channels == "color":
+        space = "rgb"  # The same values, in an order that holds for BGR and RGB input alike.
     plain = FeatureSpace.of(pixels.image, space, spatial_weight)
     return whitened(plain, pixels.planes(plain).T, pixels.weights) if whiten else plain
 
@@ -75,7 +77,7 @@ def taught_model(
     """Learn from scribbled pixels, `strokes`; `pixels` are a sample of the whole pictures."""
     points, weights = strokes.planes(space).T, strokes.weights
     bayes = copy(method).fit(points, labels, weights)
-    # A rough stroke strays into its neighbours. What the first fit disowns is left out of the second.
+    # A rough stroke strays into its neighbours, so what one fit disowns is left out of the next.
     for _ in range(2):
         is_own = bayes.predict(points) == labels
         is_clear = np.bincount(labels, weights * is_own) > np.bincount(labels, weights) / 2
@@ -120,7 +122,7 @@ def _default_colors(count: int) -> list[str]:
     return [f"#{bytes(rgb).hex()}" for rgb in distinct_colors(count)[1:].tolist()]
 
 
-def _share(size: float, sizes: Floats) -> float:
+def _share(size: float, sizes: Array) -> float:
     return float(f"{size / sizes.sum():.4g}")
 
 

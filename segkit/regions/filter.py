@@ -19,6 +19,7 @@ from segkit.regions.modes import Patch, Terrain, Window
 LARGEST_FULL_RADIUS = 31
 """A wider window takes every second pixel, or third, and so on, which bounds the time."""
 _CHUNK = 1 << 14
+_FARTHEST = 1e18
 _PIXELS_PER_CONVERSION = 1 << 16
 
 
@@ -93,7 +94,9 @@ def _filter_fully(image: Image, space: str, window: Window) -> Array:
     n_planes = max(first_value + image.n_channels, 3)
     black, unit = image.value_range.black, image.value_range.span / 255
     reach = window.color_radius / unit if space == "bands" else window.color_radius
-    window = replace(window, color_radius=min(reach, 1e18), n_compared=3 if n_axes else n_planes)
+    window = replace(
+        window, color_radius=min(reach, _FARTHEST), n_compared=3 if n_axes else n_planes
+    )
     terrain = Terrain(window, n_planes, image.height, image.width)
     out = np.empty_like(image.pixels)
 
@@ -104,10 +107,9 @@ def _filter_fully(image: Image, space: str, window: Window) -> Array:
         color.convert(samples, "rgb", image.value_range, "rgb", values)
         if n_axes:
             color.convert(samples, image.channels, image.value_range, space, planes[:n_axes])
-        by_row = planes.reshape(n_planes, part.height, part.width)
-        if image.valid is not None:
-            by_row[:, ~image.valid[patch]] = np.nan
-        terrain.put(patch, by_row)
+        # A stated range can leave values so far beyond white that their gaps would overflow.
+        np.clip(planes, -_FARTHEST, _FARTHEST, out=planes)
+        terrain.put(patch, planes.reshape(n_planes, part.height, part.width), image.valid)
 
     def climb(patch: Patch) -> None:
         modes = terrain.climb(patch)[first_value : first_value + image.n_channels]

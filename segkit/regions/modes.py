@@ -9,9 +9,9 @@ from itertools import product
 
 import numpy as np
 
-from segkit.arrays import Floats, Labels
+from segkit.arrays import Floats, Mask
 from segkit.kernels.lanes import WIDTH, aligned
-from segkit.kernels.window import BLOCK, shift_once
+from segkit.kernels.window import BLOCK, HIDDEN, shift_once
 
 SETTLED = 1 / 16
 """A point that stays on its pixel stops once its colour moves by this share of the radius."""
@@ -38,15 +38,15 @@ class Terrain:
     def __init__(self, window: Window, n_planes: int, height: int, width: int) -> None:
         self._window, self._size = window, (height, width)
         self._radii = down, across = min(window.radius, height - 1), min(window.radius, width - 1)
-        self._n_rows = n_rows = min((1, 2, 4), key=lambda n_rows: len(self._tile_corners(n_rows)))
+        self._n_rows = n_rows = min((1, 2, 4), key=lambda n_rows: math.prod(self._grid(n_rows)))
         # A row's frame on the left is that on the right of the row a band above.
         shape = (n_planes, (height + 2 * down - 1) // n_rows + 1, width + across, n_rows)
         size = math.prod(shape)
         # The last tiles reach past the end.
         memory = np.zeros(size + 2 * shape[2] * n_rows + WIDTH, np.float32)
         self._planes = memory[:size].reshape(shape)
-        self._planes[0] = np.nan
-        self._offsets, self._tiles = self._tiling()
+        self._planes[0] = HIDDEN
+        self._layout = (self._planes, *self._tiling())
 
     def patches(self, n_pixels: int) -> list[Patch]:
         """Return rectangles of up to that many pixels that make up the picture."""
@@ -57,13 +57,15 @@ class Terrain:
             for top, left in product(range(0, height, rows), range(0, width, n_pixels))
         ]
 
-    def put(self, patch: Patch, values: Floats) -> None:
-        """Set a patch's (C, H, W) values. The first plane is NaN at hidden pixels."""
+    def put(self, patch: Patch, values: Floats, valid: Mask | None) -> None:
+        """Set a patch's (C, H, W) values, given which pixels of the whole picture count."""
+        if valid is not None:
+            values = np.where(valid[patch], values, HIDDEN)
         for rows, stored in self._views(patch):
-            stored[: len(values)] = values[:, rows]
+            stored[:] = values[:, rows]
 
     def climb(self, patch: Patch) -> Floats:
-        """Return the (C, H, W) modes of a patch's pixels."""
+        """Return the (C, H, W) modes of a patch's pixels. The first plane is NaN at hidden ones."""
         window, n_planes = self._window, len(self._planes)
         y, x = (np.arange(side.start, side.stop, dtype=np.int32) for side in patch)
         modes = np.empty((n_planes, len(y), len(x)), np.float32)
@@ -72,14 +74,15 @@ class Terrain:
         places = np.empty((2, len(y), len(x)), np.int32)
         places[0], places[1] = x, y[:, None]
         points = (modes.reshape(n_planes, -1), places.reshape(2, -1))
-        moving = np.flatnonzero(~np.isnan(modes[0])).astype(np.int32)
+        is_shown = modes[0] < HIDDEN
+        moving = np.flatnonzero(is_shown).astype(np.int32)
+        modes[0][~is_shown] = np.nan
         sums = aligned((n_planes + 3) * BLOCK)
         sums.fill(0)
-        layout = (self._planes, self._offsets, self._tiles)
         radii = (window.color_radius, window.color_radius * SETTLED)
         n_compared = window.n_compared if n_planes > 3 else None
         for _ in range(window.max_iter):
-            moving = moving[: shift_once(*layout, *radii, n_compared, *points, moving, sums)]
+            moving = moving[: shift_once(*self._layout, *radii, n_compared, *points, moving, sums)]
             if len(moving) == 0:
                 break
         return modes
@@ -93,20 +96,18 @@ class Terrain:
             n_bands = len(range(rows.start + first, rows.stop, self._n_rows))
             yield np.s_[first :: self._n_rows], self._planes[:, band : band + n_bands, columns, row]
 
-    def _tile_corners(self, n_rows: int) -> list[tuple[int, int]]:
-        """Return the y and x of tiles that cover a window, whichever row of a band it starts in."""
+    def _grid(self, n_rows: int) -> tuple[int, int]:
+        """Return how many tiles cover a window across and down, from any row of a band."""
         down, across = self._radii
-        tops, lefts = range(0, 2 * down + n_rows, n_rows), range(0, 2 * across + 1, WIDTH // n_rows)
-        return list(product(tops, lefts))
+        return math.ceil((2 * across + 1) * n_rows / WIDTH), math.ceil(2 * down / n_rows) + 1
 
-    def _tiling(self) -> tuple[Labels, Floats]:
+    def _tiling(self) -> tuple[Floats, Floats, Floats]:
+        """Return `outside`, `lane_x` and `last_y` for the kernel."""
         (down, across), n_rows = self._radii, self._n_rows
-        tops, lefts = np.array(self._tile_corners(n_rows)).T
-        columns, rows = np.divmod(np.arange(WIDTH), n_rows)
-        dx = lefts[:, None] + columns - across
-        dy = tops[:, None] + rows - down - np.arange(n_rows)[:, None, None]
-        tiles = aligned(n_rows, len(tops), 3, WIDTH)
-        tiles[:, :, 0] = np.where((abs(dx) > across) | (abs(dy) > down), np.inf, 0)
-        tiles[:, :, 1], tiles[:, :, 2] = dx, dy
-        offsets = tops * self._planes.shape[2] + lefts * n_rows
-        return offsets.astype(np.int32), tiles
+        n_across, n_down = self._grid(n_rows)
+        first_row, column, tile, lane = np.ogrid[:n_rows, :n_across, :n_down, :WIDTH]
+        dx = (column * WIDTH + lane) // n_rows - across
+        dy = tile * n_rows + lane % n_rows - first_row - down
+        outside = aligned(n_rows, n_across, n_down, WIDTH)
+        outside[:] = np.where((abs(dx) > across) | (abs(dy) > down), np.inf, 0)
+        return outside, dx[0, :, 0].astype(np.float32), dy[:, 0, -1].astype(np.float32)

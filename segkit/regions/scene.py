@@ -108,8 +108,7 @@ def _climbs(
     """Return room for modes as `group_modes` takes them, and the jobs that fill it."""
     _, height, width = lab.shape
     terrain = Terrain(window, *lab.shape)
-    shown = lab if valid is None else np.where(valid, lab, np.float32(np.nan))
-    terrain.put(np.s_[0:height, 0:width], shown)
+    terrain.put(np.s_[0:height, 0:width], lab, valid)
     modes = np.ones((height, width, 4), np.float32)
 
     def climb(patch: Patch) -> None:

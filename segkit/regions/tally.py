@@ -41,6 +41,27 @@ class Tally(NamedTuple):
         return means
 
 
+class Tallied:
+    """What any result with a picture and its tally can tell."""
+
+    image: Image
+    tally: Tally
+
+    @property
+    def n_labels(self) -> int:
+        return len(self.tally.totals) - 1
+
+    @property
+    def areas(self) -> Array:
+        """Pixel counts, indexed by label; `areas[0]` counts the pixels without data."""
+        return self.tally.areas
+
+    @property
+    def colors(self) -> Floats:
+        """Mean pixel values in the input's order and units, as float64, indexed by label."""
+        return self.tally.means.reshape(-1, *self.image.pixels.shape[2:])
+
+
 def sums_by_label(labels: Labels, samples: Array, n_labels: int) -> Floats:
     """Return the rows of a `Tally` for (N, C) samples."""
     n_lanes = 4 if n_labels < 1024 else 1

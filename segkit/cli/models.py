@@ -1,0 +1,32 @@
+"""Telling what a model holds."""
+
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from segkit.cli.report import percent, swatch
+from segkit.cli.terminal import has_color, say
+from segkit.io.text import printable
+from segkit.model.model import Model
+
+
+def describe(model: Model, written: Sequence[Path], *, quiet: bool, as_json: bool) -> None:
+    labels = model.classes.of_cluster.tolist()
+    rows = [
+        {"cluster": number, "label": label, "name": c.name, "hex": c.mean_color, "share": c.share}
+        for number, (c, label) in enumerate(zip(model.clusters, labels, strict=True), 1)
+    ]
+    if as_json:
+        say(json.dumps({"pictures": str(model.kind), "space": model.space.space, "clusters": rows}))
+    elif not quiet:
+        say(f"Clusters of {model.kind} pictures, in {model.space.space}:")
+        for number, cluster in enumerate(model.clusters, 1):
+            red, green, blue = bytes.fromhex(cluster.mean_color[1:])
+            look = swatch((red, green, blue), 4) + " " if has_color(sys.stdout) else ""
+            say(
+                f"{number:>4}  {look}{cluster.mean_color}  {percent(cluster.share):>6}  "
+                f"marked {cluster.color}  {printable(cluster.name)}"
+            )
+    if written and not quiet:
+        say(f"Wrote {', '.join(map(printable, written))}", err=True)
