@@ -82,7 +82,7 @@ def test_labels_equal_a_plain_reference(shape, channels):
 
 
 def test_mean_shift_classes_follow_the_climb():
-    picture, method = cv2.imread(str(IMAGES / "coffee.jpg")), MeanShift(5)
+    picture, method = cv2.imread(str(IMAGES / "coffee.jpg")), MeanShift(6)
     labels = segkit.fit(picture, method).apply(picture, unknown=False).labels
     assert np.mean(labels == segkit.segment(picture, method).labels) > 0.97
 
