@@ -2,7 +2,8 @@
 
 Usage: python scripts/benchmark.py PHOTOS_FOLDER BSDS_FOLDER [SUITE...]
 
-Exits with 1 if a target is missed. Leave the machine otherwise idle.
+Exits with 1 if a target is missed. Leave the machine otherwise idle. The suites "functions" and
+"commands" run at the megapixels in SEGKIT_BENCH_MP, by default "0.15 2 13 130".
 """
 
 import argparse
@@ -10,9 +11,9 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from bench.harness import Data, Row
+from bench.harness import Data
 
-SUITES = ("kmeans", "meanshift", "articles", "regions", "files", "models", "everything")
+SUITES = ("kmeans", "meanshift", "articles", "regions", "files", "models", "functions", "commands")
 
 
 def main() -> int:
@@ -27,9 +28,9 @@ def main() -> int:
     n_missed = 0
     for name in arguments.suites or SUITES:
         suite = import_module(f"bench.{name}")
-        print(f"\n### {suite.__doc__.splitlines()[0].rstrip('.')}\n\n{Row.HEADER}")
-        for row in suite.run(data):
-            print(row, flush=True)
+        print(f"\n### {suite.__doc__.splitlines()[0].rstrip('.')}\n")
+        for index, row in enumerate(suite.run(data)):
+            print(row if index else f"{row.HEADER}\n{row}", flush=True)
             n_missed += not row.is_met
     return int(n_missed > 0)
 

@@ -1,6 +1,5 @@
 """Whole commands, folders and exports."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -23,8 +22,6 @@ for index, path in enumerate(sys.argv[1:]):
     _, labels, centers = cv2.kmeans(points, 8, None, criteria, 3, cv2.KMEANS_PP_CENTERS)
     cv2.imwrite(f"{index}.png", centers.astype(np.uint8)[labels.ravel()].reshape(bgr.shape))
 """
-# An installed package has its bytecode; a checkout gets it from the warm-up.
-_ENVIRONMENT = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
 
 
 def run(data: Data) -> Iterator[Row]:
@@ -43,7 +40,7 @@ def _opencv(paths: list[Path], repeats: int = 1) -> Timing:
 
 def _median(command: list[object], repeats: int) -> Timing:
     """Run in a new folder each time. Of several runs, the first is a warm-up."""
-    options = {"warm_up": False, "env": _ENVIRONMENT, "stderr": subprocess.DEVNULL}
+    options = {"warm_up": False, "stderr": subprocess.DEVNULL}
     runs = [timed_command(command, 1, **options) for _ in range(repeats + (repeats > 1))]
     return sorted(runs[-repeats:])[repeats // 2]
 

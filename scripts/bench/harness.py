@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import os
 import re
 import statistics
 import subprocess
@@ -63,7 +64,8 @@ def timed_command(
     # A child starts with its parent's high-water mark, so a small process must launch it.
     launcher = [sys.executable, "-c", _MEASURE_CHILD, *map(str, command)]
     with tempfile.TemporaryDirectory() as scratch:
-        options = {"cwd": scratch} | options
+        # An installed package has its bytecode; a checkout gets it from the warm-up.
+        options = {"cwd": scratch, "env": os.environ | {"PYTHONDONTWRITEBYTECODE": ""}} | options
         runs = [subprocess.check_output(launcher, **options) for _ in range(warm_up + repeats)]
     seconds, peaks = zip(*(map(float, run.split()) for run in runs[warm_up:]), strict=True)
     return Timing(statistics.median(seconds), max(peaks))
@@ -152,7 +154,10 @@ class Row:
         return f"| {' | '.join(cells)} |"
 
 
+def duration(seconds: float) -> str:
+    return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
+
+
 def _time_and_memory(timing: Timing) -> tuple[str, str]:
-    seconds, peak = timing.seconds, timing.peak_bytes
-    duration = f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
-    return duration, "" if math.isnan(peak) else f"{max(peak, 0) / 1e6:.0f} MB"
+    peak = timing.peak_bytes
+    return duration(timing.seconds), "" if math.isnan(peak) else f"{max(peak, 0) / 1e6:.0f} MB"
