@@ -59,6 +59,13 @@ def test_thin_pictures_in_small_patches(shape, radius, monkeypatch):
     assert share_equal(mean_shift_filter(picture, radius, 20), expected) == 1
 
 
+@pytest.mark.parametrize("height", range(9, 13))
+@pytest.mark.parametrize("radius", [1, 3, 6, 8])
+def test_nothing_beyond_the_corners_counts_as_black(height, radius):
+    picture = np.full((height, 20, 3), 5.0)
+    assert np.array_equal(mean_shift_filter(picture, radius, value_range=(0, 255)), picture)
+
+
 @pytest.mark.parametrize("space", ["lab", "luv", "hsv", "gray"])
 def test_compares_colours_in_the_space_asked_for(space):
     picture = patch()

@@ -46,6 +46,7 @@ class Terrain:
         memory = np.zeros(size + 2 * shape[2] * n_rows + WIDTH, np.float32)
         self._planes = memory[:size].reshape(shape)
         self._planes[0] = HIDDEN
+        self._planes[1, 0, :across] = HIDDEN  # In memory, the frame on the right of the last band.
         self._layout = (self._planes, *self._tiling())
 
     def patches(self, n_pixels: int) -> list[Patch]:
