@@ -1,4 +1,4 @@
-"""Names for the array types in signatures."""
+"""The kinds of array that segkit passes around."""
 
 from typing import Any
 
@@ -12,3 +12,7 @@ Mask = NDArray[np.bool_]
 
 # Points stored as (D, N), C-contiguous: one plane per dimension, so that loops vectorise.
 Planes = NDArray[np.floating[Any]]
+
+
+def is_dask_array(source: object) -> bool:
+    return hasattr(source, "__dask_graph__")

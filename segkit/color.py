@@ -1,5 +1,6 @@
 """Colour spaces: from pixel values to coordinates, and to colours for a screen."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from segkit.arrays import Array, Planes
 from segkit.errors import SegkitError
 from segkit.image import Image
 from segkit.kernels import color as kernels
+from segkit.kernels.jit import unrolled
 from segkit.scale import ValueRange
 
 
@@ -53,12 +55,13 @@ def convert(
     samples: Array, channels: str, value_range: ValueRange, space: str, out: Planes
 ) -> None:
     """Write the coordinates of (N, C) samples to `out`, one plane per axis of the space."""
+    split = partial(kernels.split_planes, samples, unrolled(samples.shape[1]))
     if space == "bands":
-        kernels.split_planes(samples, False, 0.0, 1.0, out)
+        split(False, 0.0, 1.0, out)
         return
     is_gray = samples.shape[1] == 1
     rgb = np.empty((3, len(samples)), np.float32) if space == "gray" and not is_gray else out
-    kernels.split_planes(samples, channels == "bgr", value_range.black, 255 / value_range.span, rgb)
+    split(channels == "bgr", value_range.black, 255 / value_range.span, rgb)
     if space in ("lab", "luv"):
         kernels.linearize(out.reshape(-1))
         if is_gray:

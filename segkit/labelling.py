@@ -1,16 +1,22 @@
 """One pass over a picture that labels every pixel and sums the labels' values."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
 from segkit.arrays import Array, Floats, Labels
 from segkit.features import PixelFeatures
 from segkit.kernels.lloyd import nearest
+from segkit.kernels.lookup import look_up
 from segkit.regions.tally import Tally, sums_by_label
 
 Classify = Callable[[PixelFeatures, slice | Array, Labels], None]
 """Writes the labels of the pixels at these flat positions, counting from 1."""
+
+_BITS_BY_PIXEL_TYPE = {("uint8", 1): 8, ("uint16", 1): 16, ("uint8", 3): 24}
+# Until a table has been asked this share of its size, its memory costs more than it saves.
+_WORTH_A_TABLE = 1 / 32
 
 
 def label_pixels(
@@ -40,3 +46,33 @@ def by_nearest(centers: Floats) -> Classify:
         nearest(planes, 0, centers, 1, labels, np.empty(len(labels), planes.dtype))
 
     return classify
+
+
+def recalling(classify: Classify, n_labels: int) -> Classify:
+    """Return a classifier with the same answers, which recalls each grey and 8-bit colour."""
+    n_seen = 0
+
+    @lru_cache(maxsize=1)
+    def table_for(n_bits: int, _value_range: object) -> Array:
+        return np.zeros(1 << n_bits, np.min_scalar_type(n_labels))
+
+    def recall(features: PixelFeatures, where: slice | Array, labels: Labels) -> None:
+        nonlocal n_seen
+        n_seen += len(labels)
+        image, space = features.image, features.space
+        n_bits = _BITS_BY_PIXEL_TYPE.get((image.pixels.dtype.name, image.n_channels))
+        n_asked = max(n_seen, image.n_pixels)
+        if n_bits is None or space.spatial_weight or n_asked < _WORTH_A_TABLE * 2**n_bits:
+            classify(features, where, labels)
+            return
+        table, codes = table_for(n_bits, space.value_range), np.empty(len(labels), np.uint32)
+        if look_up(image.samples(where), image.channels == "bgr", table, codes, labels):
+            new = np.flatnonzero(labels == 0)
+            answers = np.empty(len(new), np.int32)
+            classify(
+                features, new + where.start if isinstance(where, slice) else where[new], answers
+            )
+            # Threads may race here, but only to write the same label.
+            table[codes[new]] = labels[new] = answers
+
+    return recall

@@ -5,12 +5,14 @@ from copy import copy
 from segkit.arrays import Floats
 from segkit.cluster.kmeans import KMeans
 from segkit.features import PixelFeatures
-from segkit.labelling import by_nearest, label_pixels
+from segkit.labelling import by_nearest, label_pixels, recalling
 from segkit.regions.tally import number_by_size
 from segkit.sampling import Sample, sample_pixels
 from segkit.segmentation import Segmentation
 
 _K_WHILE_UNKNOWN = 12
+# Searching fewer centres is quicker than looking a colour up in a large table.
+_K_WORTH_RECALLING = 100
 
 
 def segment_kmeans(features: PixelFeatures, method: KMeans, exact: bool) -> Segmentation:
@@ -21,7 +23,10 @@ def segment_kmeans(features: PixelFeatures, method: KMeans, exact: bool) -> Segm
         sample_pixels(features, image.n_valid) if exact else sample_for(features, k)
     )
     centers = fitted_centers(method, points, weights)
-    labels, tally = label_pixels(features, by_nearest(centers), len(centers))
+    classify = by_nearest(centers)
+    if len(centers) > _K_WORTH_RECALLING:
+        classify = recalling(classify, len(centers))
+    labels, tally = label_pixels(features, classify, len(centers))
     if isinstance(method.init, str):
         tally, old_labels = number_by_size(labels, tally, image.channels)
         centers = centers[old_labels[1:] - 1]

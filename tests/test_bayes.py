@@ -155,3 +155,20 @@ def test_scikit_learn_can_cross_validate_it():
 def test_bad_input_is_named(options, y, message):
     with pytest.raises(SegkitError, match=message):
         BayesClassifier(**options).fit([[0], [1], [2]], y)
+
+
+@pytest.mark.parametrize(("n_dims", "n_classes"), [(1, 1), (3, 5), (8, 9)])
+def test_points_are_disowned_only_when_far_from_every_class(n_dims, n_classes):
+    rng = np.random.default_rng(n_dims)
+    roots = rng.normal(size=(n_classes, n_dims, n_dims)) + 2 * np.eye(n_dims)
+    means, covariances = rng.normal(0, 3, (n_classes, n_dims)), roots @ roots.transpose(0, 2, 1)
+    points = rng.normal(0, 5, (3000, n_dims))
+    offsets = points[:, None] - means
+    least = np.einsum("nki,kij,nkj->nk", offsets, np.linalg.inv(covariances), offsets).min(axis=1)
+    # In this order, the first blocks hold no far point and the last only such.
+    points, least = points[least.argsort()], np.sort(least)
+    limit = (least[2000] + least[2001]) / 2
+    labels = rng.integers(0, n_classes, 3000, np.int32)
+    expected = np.where(least > limit, n_classes, labels)
+    gaussians(means, covariances, None).disown(points.T.copy(), limit**0.5, labels)
+    np.testing.assert_array_equal(labels, expected)

@@ -31,6 +31,11 @@ class Gaussians(NamedTuple):
         kernels.classify(planes, means, factors, costs, labels, smallest)
         return labels, smallest
 
+    def disown(self, planes: Planes, distance: float, labels: Labels) -> None:
+        """Give label K to the points beyond this Mahalanobis distance from every class."""
+        means, factors = (part.astype(planes.dtype, copy=False) for part in self[:2])
+        kernels.disown(planes, means, factors, planes.dtype.type(distance**2), labels)
+
     def squared_distances(self, planes: Planes) -> Floats:
         """Return the (K, N) squared Mahalanobis distances."""
         alone = (Gaussians(*(part[k : k + 1] for part in self)) for k in range(len(self.means)))

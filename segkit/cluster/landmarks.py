@@ -8,6 +8,7 @@ import numpy as np
 
 from segkit.arrays import Floats, Labels, Planes
 from segkit.cluster.nearest import nearest
+from segkit.kernels.tally import renumber
 
 
 class Landmarks(NamedTuple):
@@ -31,4 +32,6 @@ class Landmarks(NamedTuple):
         return cls(planes.T[kept], labels[kept])
 
     def label(self, planes: Planes) -> Labels:
-        return self.labels[nearest(planes, self.points)[0]]
+        owners, _ = nearest(planes, self.points)
+        renumber(owners, self.labels)
+        return owners

@@ -8,35 +8,32 @@ import numpy as np
 from numpy import float32 as f32
 
 from segkit.arrays import Array, Planes
-from segkit.kernels.jit import inline, kernel
+from segkit.kernels.jit import Count, inline, kernel
 
 WHITE_X, WHITE_Z = 0.950456, 1.088754  # D65: the row sums of the sRGB matrix.
 WHITE_U = 4 * WHITE_X / (WHITE_X + 15 + 3 * WHITE_Z)
 WHITE_V = 9 / (WHITE_X + 15 + 3 * WHITE_Z)
+_BLOCK, _BLOCK_STRIDE = 512, 528
 
 
 @kernel
-def split_planes(samples: Array, reverse: bool, black: float, gain: float, out: Planes) -> None:
+def split_planes(
+    samples: Array, unrolled: Count, reverse: bool, black: float, gain: float, out: Planes
+) -> None:
     """Write `(samples - black) * gain` from (N, C) rows to C planes, in reverse order if asked."""
-    n_samples, n_channels = samples.shape
-    flat = samples.reshape(-1)
-    # A stride known at compile time lets the two common cases vectorise.
-    if n_channels == 1:
-        for i in range(n_samples):
-            out[0, i] = (flat[i] - black) * gain
-    elif n_channels == 3:
-        first, second, third = out[2 if reverse else 0], out[1], out[0 if reverse else 2]
-        for i in range(n_samples):
-            first[i] = (flat[3 * i] - black) * gain
-            second[i] = (flat[3 * i + 1] - black) * gain
-            third[i] = (flat[3 * i + 2] - black) * gain
-    else:
-        for start in range(0, n_samples, 256):
-            rows = samples[start : start + 256]
+    n_channels, flat = len(unrolled) or samples.shape[1], samples.reshape(-1)
+    # Going through one block spares the compiler from proving that the planes do not overlap.
+    block = np.empty(n_channels * _BLOCK_STRIDE, samples.dtype)
+    for start in range(0, len(samples), _BLOCK):
+        size, rows = min(_BLOCK, len(samples) - start), flat[start * n_channels :]
+        for i in range(size):
             for channel in range(n_channels):
-                plane = out[channel, start : start + 256]
-                for i in range(len(rows)):
-                    plane[i] = (rows[i, channel] - black) * gain
+                block[channel * _BLOCK_STRIDE + i] = rows[n_channels * i + channel]
+        for channel in range(n_channels):
+            values = block[channel * _BLOCK_STRIDE :]
+            plane = out[n_channels - 1 - channel if reverse else channel, start:]
+            for i in range(size):
+                plane[i] = (values[i] - black) * gain
 
 
 @inline

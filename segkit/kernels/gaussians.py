@@ -54,6 +54,21 @@ def _other_groups(
             whitened[i] = whitened[i + _BLOCK] = whitened[i + 2 * _BLOCK] = 0
 
 
+@inline
+def _squares(block: Planes, mean: Floats, factor: Floats, whitened: Array, squares: Array) -> None:
+    _first_group(block, mean, factor, squares)
+    if len(block) > GROUP:
+        _other_groups(block, mean, factor, whitened, squares)
+
+
+@inline
+def _load(planes: Planes, start: int, block: Planes) -> None:
+    for dim in range(len(planes)):
+        run = planes[dim, start : start + _BLOCK]
+        for i in range(len(run)):
+            block[dim, i] = run[i]
+
+
 @kernel
 def classify(
     planes: Planes, means: Floats, factors: Floats, costs: Floats, labels: Labels, smallest: Array
@@ -69,17 +84,12 @@ def classify(
     squares, least_square, least_score = state[0], state[1], state[2]
     best = np.empty(_BLOCK, np.int32)
     for start in range(0, planes.shape[1], _BLOCK):
-        for dim in range(len(planes)):
-            run = planes[dim, start : start + _BLOCK]
-            for i in range(len(run)):
-                block[dim, i] = run[i]
+        _load(planes, start, block)
         for i in range(_BLOCK):
             least_square[i] = least_score[i] = np.inf
             best[i] = 0
         for label in range(len(means)):
-            _first_group(block, means[label], factors[label], squares)
-            if len(block) > GROUP:
-                _other_groups(block, means[label], factors[label], whitened, squares)
+            _squares(block, means[label], factors[label], whitened, squares)
             cost, number = costs[label], np.int32(label)
             for i in range(_BLOCK):
                 square, score, so_far = squares[i], squares[i] + cost, least_score[i]
@@ -89,3 +99,37 @@ def classify(
         run_labels, run_smallest = labels[start : start + _BLOCK], smallest[start : start + _BLOCK]
         for i in range(len(run_labels)):
             run_labels[i], run_smallest[i] = best[i], least_square[i]
+
+
+@kernel
+def disown(planes: Planes, means: Floats, factors: Floats, limit: float, labels: Labels) -> None:
+    """Write K to the label of each point whose square is over `limit` for all K classes.
+
+    A block tries its points' own classes first, and those nearly always clear it.
+    """
+    n_classes = len(means)
+    block = np.zeros((means.shape[1], _BLOCK), planes.dtype)
+    whitened, squares = np.zeros(GROUP * _BLOCK, planes.dtype), np.zeros(_BLOCK, planes.dtype)
+    in_doubt, tried_at = np.empty(_BLOCK, np.int32), np.zeros(n_classes, np.int64)
+    for start in range(0, planes.shape[1], _BLOCK):
+        _load(planes, start, block)
+        own = labels[start : start + _BLOCK]
+        for i in range(len(own)):
+            in_doubt[i] = own[i] + 1
+        untried, highest = 0, n_classes
+        for turn in range(n_classes):
+            label = highest - 1 if turn else own[0]
+            if tried_at[label] > start:
+                while tried_at[untried] > start:
+                    untried += 1
+                label = untried
+            tried_at[label] = start + 1
+            _squares(block, means[label], factors[label], whitened, squares)
+            highest = np.int32(0)
+            for i in range(len(own)):
+                in_doubt[i] = np.int32(0) if squares[i] <= limit else in_doubt[i]
+                highest = max(highest, in_doubt[i])
+            if highest == 0:
+                break
+        for i in range(len(own) if highest else 0):
+            own[i] = n_classes if in_doubt[i] else own[i]

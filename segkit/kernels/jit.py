@@ -10,6 +10,13 @@ from typing import Any, TypeVar, cast
 import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Count = tuple[int, ...]
+_MOST_UNROLLED = 8
+
+
+def unrolled(count: int) -> Count:
+    """Return a tuple whose length, which Numba knows when it compiles, is `count`; 0 if large."""
+    return (0,) * count if count <= _MOST_UNROLLED else ()
 
 
 def _compile(function: Function, fastmath: set[str]) -> Function:

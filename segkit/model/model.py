@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from segkit import checks
+from segkit.arrays import is_dask_array
 from segkit.cluster.landmarks import Landmarks
 from segkit.features import FeatureSpace, PixelFeatures
 from segkit.image import Image
-from segkit.labelling import label_pixels
+from segkit.labelling import Classify, label_pixels
 from segkit.model.classes import Classes, Cluster, renamed
-from segkit.model.classifier import Classifier
+from segkit.model.classifier import classifier_of
 from segkit.model.kind import PictureKind
 from segkit.pipeline import Source, load
 from segkit.segmentation import FilePath, Segmentation
@@ -81,7 +82,7 @@ class Model:
             channels, mask, value_range: As in `segment`.
         """
         applier = self.applier(unknown=unknown, pixel_size=pixel_size)
-        if hasattr(image, "__dask_graph__"):
+        if is_dask_array(image):
             from segkit.model.lazy import LazyPicture, LazySegmentation
 
             picture = LazyPicture(image, channels, mask, value_range)
@@ -142,10 +143,10 @@ class Model:
         return Applier(self, bool(unknown), size)
 
     @cached_property
-    def _classifiers(self) -> dict[bool, Classifier]:
+    def _classifiers(self) -> dict[bool, Classify]:
         distances = {True: self.unknown_distance, False: math.inf}
         return {
-            unknown: Classifier(self.clusters, self.landmarks, distance, self.space.value_range)
+            unknown: classifier_of(self.clusters, self.landmarks, distance)
             for unknown, distance in distances.items()
         }
 

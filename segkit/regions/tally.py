@@ -9,6 +9,7 @@ import numpy as np
 from segkit.arrays import Array, Floats, Labels
 from segkit.image import Image
 from segkit.kernels import tally as kernels
+from segkit.kernels.jit import unrolled
 from segkit.parallel import map_chunks
 
 _CHUNK = 1 << 18
@@ -67,7 +68,7 @@ def sums_by_label(labels: Labels, samples: Array, n_labels: int) -> Floats:
     n_lanes = 4 if n_labels < 1024 else 1
     dtype = np.int64 if samples.dtype.kind == "u" else np.float64
     totals = np.zeros((n_lanes, n_labels + 1, samples.shape[1] + 1), dtype)
-    kernels.add_by_label(labels, samples, totals)
+    kernels.add_by_label(labels, samples, unrolled(samples.shape[1]), totals)
     return np.add.reduce(totals, dtype=np.float64)
 
 
