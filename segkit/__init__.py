@@ -18,12 +18,12 @@ if TYPE_CHECKING:
     from segkit.cluster.whiten import Whitener as Whitener
     from segkit.errors import SegkitError as SegkitError
     from segkit.errors import SegkitWarning as SegkitWarning
-    from segkit.features import pixel_features as pixel_features
     from segkit.image import Image as Image
     from segkit.io.read import read_image as read_image
     from segkit.model.fitting import fit as fit
     from segkit.model.model import Model as Model
     from segkit.parallel import threads as threads
+    from segkit.pipeline import pixel_features as pixel_features
     from segkit.pipeline import segment as segment
     from segkit.regions.filter import mean_shift_filter as mean_shift_filter
     from segkit.regions.spatial import SpatialMeanShift as SpatialMeanShift
@@ -47,7 +47,7 @@ _HOMES = {
     "fit": "model.fitting",
     "matrix_power": "cluster.distances",
     "mean_shift_filter": "regions.filter",
-    "pixel_features": "features",
+    "pixel_features": "pipeline",
     "read_image": "io.read",
     "segment": "pipeline",
     "threads": "parallel",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -16,8 +15,7 @@ from segkit.cluster.elbow import USUAL_KS, Elbow
 from segkit.cluster.kmeans import KMeans
 from segkit.errors import SegkitError
 from segkit.features import PixelFeatures
-from segkit.image import Image
-from segkit.pipeline import Source, load, prepare
+from segkit.pipeline import Source, is_surely_picture, load, prepare
 from segkit.pixel_kmeans import sample_for, segment_kmeans
 
 if TYPE_CHECKING:
@@ -48,6 +46,9 @@ def elbow(
         sample_weight: For points: a weight of n counts like n copies.
 
     The other arguments mean what they do in `segment`; of them, points take only `whiten`.
+
+    The result has `k`, which is None without a clear elbow, a `verdict` in words, and for each of
+    its `ks` the `inertia` and the `distortion`.
     """
     ks = on_points.checked_ks(ks)
     features = _features(data, space, spatial_weight, whiten, channels, mask, value_range)
@@ -75,7 +76,8 @@ def crosscheck(
     """Run segkit's k-means beside `cv2.kmeans`, from the same start and from their own.
 
     `data` and the options are as in `elbow`. From its own start, segkit treats a picture as
-    `segment` does. The result's `agrees` is false on a real disagreement.
+    `segment` does. The result's `agrees` is false on a real disagreement, `problems` says why,
+    and `same_start` and `own_start` hold the agreement, centre distance, errors and times.
     """
     from segkit.cluster.crosscheck import Clustering, crosscheck
 
@@ -101,8 +103,7 @@ def _features(
     value_range: tuple[float, float] | None,
 ) -> PixelFeatures | None:
     """Return the features of a picture, or None for points."""
-    is_picture = isinstance(data, str | os.PathLike | Image) or hasattr(data, "getbands")
-    if is_picture or checks.numbers("the data", data).ndim > 2:  # type: ignore[arg-type]
+    if is_surely_picture(data) or checks.numbers("the data", data).ndim > 2:  # type: ignore[arg-type]
         picture = load(data, channels, mask, value_range).require_pixels()
         return prepare(picture, space, spatial_weight, whiten)
     if spatial_weight or any(given is not None for given in (space, channels, mask, value_range)):

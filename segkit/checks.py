@@ -11,9 +11,11 @@ from segkit.arrays import Array, Floats
 from segkit.errors import SegkitError
 
 
-def whole_number(name: str, value: object, minimum: int = 1) -> int:
+def whole_number(name: str, value: object, minimum: int = 1, most: float = math.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
         raise SegkitError(f"{name} must be a whole number of at least {minimum}, not {value!r}")
+    if int(value) > most:
+        raise SegkitError(f"{name} can be at most {most:,}, not {value}")
     return int(value)
 
 

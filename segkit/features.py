@@ -10,11 +10,10 @@ from itertools import chain
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from segkit import checks, color
 from segkit.arrays import Array, Floats, Planes
-from segkit.image import Image, as_image
+from segkit.image import Image
 from segkit.kernels import features as kernels
 from segkit.parallel import map_chunks, threads
 from segkit.scale import ValueRange
@@ -121,20 +120,3 @@ class PixelFeatures:
     def all(self) -> Planes:
         """Return the (D, N) features of all valid pixels, row by row."""
         return np.concatenate(self.map(self.at), axis=1)
-
-
-def pixel_features(
-    image: Image | ArrayLike,
-    space: str | None = None,
-    spatial_weight: float = 0.0,
-    *,
-    channels: str | None = None,
-    mask: ArrayLike | None = None,
-    value_range: tuple[float, float] | None = None,
-) -> Floats:
-    """Return the (N, D) points that `segment` clusters: one per valid pixel, row by row.
-
-    The arguments mean what they do in `segment`.
-    """
-    picture = as_image(image, channels, mask, value_range).require_pixels()
-    return PixelFeatures(picture, FeatureSpace.of(picture, space, spatial_weight)).all().T

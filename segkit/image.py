@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from segkit import checks
 from segkit.arrays import Array, Mask
 from segkit.errors import SegkitError
+from segkit.parallel import map_chunks
 from segkit.scale import ValueRange, ValueSurvey
 
 CHANNELS = ("bgr", "rgb", "bands")
@@ -191,14 +192,23 @@ def channel_order(shape: tuple[int, ...], channels: str | None) -> str:
 
 def _packed(array: Array) -> Array:
     """Return the array C-contiguous and in native byte order, copying only if it is not."""
-    dtype = array.dtype.newbyteorder("=")
-    if array.ndim == 2 or array.shape[2] > 4 or array.flags.c_contiguous:
-        return np.ascontiguousarray(array, dtype)
-    # NumPy is slow when its innermost loop has three steps, as with `rgb[..., ::-1]`.
-    packed = np.empty(array.shape, dtype)
-    for channel in range(array.shape[2]):
-        packed[..., channel] = array[..., channel]
+    if array.flags.c_contiguous and array.dtype.isnative:
+        return array
+    packed = np.empty(array.shape, array.dtype.newbyteorder("="))
+    copy_pixels(array, packed)
     return packed
+
+
+def copy_pixels(source: Array, target: Array) -> None:
+    """Copy between two layouts of a picture, in strips that stay in the cache."""
+    # NumPy is slow when its innermost loop has three steps, as with `rgb[..., ::-1]`.
+    bands = range(source.shape[2]) if source.ndim == 3 and source.shape[2] <= 4 else [slice(None)]
+
+    def copy(top: int, end: int) -> None:
+        for band in bands:
+            target[top:end, ..., band] = source[top:end, ..., band]
+
+    map_chunks(copy, len(source), max(128, (1 << 18) // source.shape[1]))
 
 
 def _in_every_channel(flags: Mask) -> Mask:

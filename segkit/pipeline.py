@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from numpy.typing import ArrayLike
 
 from segkit import checks
+from segkit.arrays import Floats
 from segkit.cluster.estimator import Clusterer
 from segkit.errors import SegkitError
 from segkit.features import FeatureSpace, PixelFeatures
@@ -22,6 +23,11 @@ if TYPE_CHECKING:
     from segkit.regions.spatial import SpatialMeanShift
 
 Source: TypeAlias = "str | os.PathLike[str] | Image | ArrayLike"
+
+
+def is_surely_picture(source: object) -> bool:
+    """Whether this is a path, an Image or a Pillow image. An array may be something else."""
+    return isinstance(source, str | os.PathLike | Image) or hasattr(source, "getbands")
 
 
 def load(
@@ -85,6 +91,24 @@ def segment(
         exact=exact,
     )
     return _find_objects(picture, method, n_regions, min_size)
+
+
+def pixel_features(
+    image: Source,
+    space: str | None = None,
+    spatial_weight: float = 0.0,
+    *,
+    whiten: bool = False,
+    channels: str | None = None,
+    mask: ArrayLike | None = None,
+    value_range: tuple[float, float] | None = None,
+) -> Floats:
+    """Return the (N, D) points that `segment` clusters: one per valid pixel, row by row.
+
+    The arguments mean what they do in `segment`.
+    """
+    picture = load(image, channels, mask, value_range).require_pixels()
+    return prepare(picture, space, spatial_weight, whiten).all().T
 
 
 def prepare(

@@ -126,6 +126,7 @@ class Segmentation(Tallied):
     def save_overlay(
         self, path: FilePath, color: ArrayLike | None = None, width: int | None = None
     ) -> None:
+        """Write `overlay(color, width)`."""
         picture = pictures.overlay(self, color, width)
         write.write_picture(self._not_the_input(path), picture, stretch=True)
 

@@ -187,6 +187,7 @@ def test_the_command_prints_the_curve_and_saves_a_plot(tmp_path):
         ("Größe;y\n0;0,5\n1;0,5\n10;2\n11;2\n", "cp1252", []),
         ("x\ty\n0\t0.5\n1\t0.5\n10\t2\n11\t2\n", "utf-16", []),
         ('"a, b",0,0.5\nc,1,0.5\nd,10,2\ne,11,2\n', "ascii", ["--bands", "2,3"]),
+        ("Plots\n\nx;kind;y;\nm;;kg;\n0;a;0,5;\n1;a;0,5;\n10;b;2;\n11;b;2;\n", "ascii", []),
     ],
 )
 def test_the_command_reads_tables_as_people_save_them(tmp_path, text, encoding, options):

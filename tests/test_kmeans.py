@@ -199,3 +199,9 @@ def test_thread_count_changes_nothing(estimator):
 def test_bad_input(estimator, points, weights, message):
     with pytest.raises(SegkitError, match=message):
         estimator.fit(points, sample_weight=weights)
+
+
+@pytest.mark.parametrize("options", [{"n_clusters": 65_536}, {"n_init": 10**20}])
+def test_counts_past_the_limits_are_refused(options):
+    with pytest.raises(SegkitError, match="at most"):
+        KMeans(**options).fit([[0.0], [1.0]])

@@ -218,3 +218,20 @@ assert kernels.split_planes.stats.cache_path is None
 print(segkit.pixel_features([[0, 255]], "rgb").tolist())
 """
     assert subprocess.check_output([sys.executable, "-c", program]).strip() == b"[[0.0], [255.0]]"
+
+
+@pytest.mark.parametrize("kind", ["colour", "grey", "deep grey"])
+def test_many_centres_are_still_the_nearest(kind):
+    picture = cv2.resize(COFFEE, (1000, 600), interpolation=cv2.INTER_CUBIC)
+    gray = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
+    deep = gray.astype(np.uint16) * 256 + picture[..., 0]
+    picture = {"colour": picture, "grey": gray, "deep grey": deep}[kind]
+    seg = segment(picture, KMeans(300 if kind != "grey" else 120), mask=gray != 100)
+    distances = cdist(pixel_features(picture, mask=gray != 100)[::37], seg.centers)
+    own = distances[np.arange(len(distances)), seg.labels[gray != 100][::37] - 1]
+    np.testing.assert_allclose(own, distances.min(axis=1), atol=1e-4)
+
+
+def test_features_of_a_file_can_be_whitened():
+    points = pixel_features(IMAGES / "coffee.jpg", whiten=True)
+    np.testing.assert_allclose(np.cov(points.T), np.eye(3), atol=0.02)

@@ -32,15 +32,11 @@ class Gatherer(ExitStack):
         if table := self._earlier(outputs.table):
             from segkit.io.table import read_table
 
-            self._in_table = {name for columns in read_table(table) for name in columns["file"]}
+            self._in_table = {_key(name) for part in read_table(table) for name in part["file"]}
         if coco := self._earlier(outputs.coco):
             from segkit.io.coco import read_coco
 
-            self._in_coco = {part.image["file_name"] for part in read_coco(coco)}
-        self._in_table, self._in_coco = (
-            set(map(_key, self._in_table)),
-            set(map(_key, self._in_coco)),
-        )
+            self._in_coco = {_key(part.image["file_name"]) for part in read_coco(coco)}
 
     def lacks(self, source: Path) -> tuple[bool, bool]:
         """Return whether the table, and whether the COCO file, still need this input."""

@@ -40,11 +40,11 @@ def find_inputs(
     roots, n_earlier_outputs = [], 0
     for path in named:
         members = [path]
-        if is_folder := os.path.isdir(path) and not is_zarr(path):  # noqa: PTH112
+        if is_folder(path):
             pictures = list(pictures_in(path, recursive=recursive, skipped=skipped))
             members = [picture for picture in pictures if not is_signed(picture)]
             n_earlier_outputs += len(pictures) - len(members)
-        roots.append(_absolute(path) if is_folder else _absolute(path).parent)
+        roots.append(_absolute(path) if is_folder(path) else _absolute(path).parent)
         for member in members:
             paths.setdefault(_absolute(member), member)
     if not paths:
@@ -52,7 +52,12 @@ def find_inputs(
             raise SegkitError(_why_empty(n_earlier_outputs, recursive))
     stems = _distinct_stems(_relative(list(paths), roots))
     found = [Input(*pair) for pair in zip(paths.values(), stems, strict=True)]
-    return Inputs(found, len(named) > 1 or is_folder, n_earlier_outputs)
+    return Inputs(found, len(named) > 1 or is_folder(named[0]), n_earlier_outputs)
+
+
+def is_folder(path: Path) -> bool:
+    """Whether this holds pictures. A Zarr array is a folder on disk, but one picture."""
+    return os.path.isdir(path) and not is_zarr(path)  # noqa: PTH112 - is_dir can raise.
 
 
 def pictures_in(folder: Path, *, recursive: bool, skipped: Collection[Path] = ()) -> Iterator[Path]:

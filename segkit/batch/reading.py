@@ -12,12 +12,12 @@ import numpy as np
 
 from segkit.arrays import Mask
 from segkit.batch import UsageError
-from segkit.batch.inputs import pictures_in
+from segkit.batch.inputs import is_folder, pictures_in
 from segkit.errors import SegkitError
 from segkit.image import Image, as_image
 from segkit.io.read import MAX_PIXELS, Layout, read_image, read_layout, read_window
 from segkit.io.text import about_file, printable
-from segkit.io.zarr import is_bare_array, is_zarr
+from segkit.io.zarr import is_bare_array
 from segkit.tiles import Window
 
 
@@ -84,8 +84,7 @@ class Reading:
         return read_window(path, window, **choice)
 
     def _mask_for(self, source: Path) -> Path | None:
-        is_folder = self.mask is not None and self.mask.is_dir() and not is_zarr(self.mask)
-        return _mask_in(self.mask, source) if self.mask and is_folder else self.mask
+        return _mask_in(self.mask, source) if self.mask and is_folder(self.mask) else self.mask
 
     def _read_mask(self, path: Path, image: Image, window: Window | None) -> Mask:
         mask = self._read(path, window)

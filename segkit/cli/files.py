@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from segkit.batch import UsageError
-from segkit.batch.inputs import find_inputs, pictures_in
+from segkit.batch.inputs import find_inputs, is_folder, pictures_in
 from segkit.batch.job import Job, Recipe, Segmenter
 from segkit.batch.outputs import Outputs
 from segkit.batch.plan import default_place, plan_targets
@@ -63,4 +63,4 @@ def mask_files(mask: Path | None) -> list[Path]:
         return []
     with about_file(mask):
         mask.stat()  # A missing mask is one error, not one for each input.
-        return list(pictures_in(mask, recursive=True)) if mask.is_dir() else [mask]
+        return list(pictures_in(mask, recursive=True)) if is_folder(mask) else [mask]

@@ -88,8 +88,7 @@ def crosscheck(
 ) -> Crosscheck:
     """Compare the two on (N, D) points. `ours` replaces `KMeans(k)` in the run from own starts."""
     rows = checks.points(points)
-    if checks.whole_number("k", k) > MAX_K:
-        raise SegkitError(f"the cross-check takes k up to {MAX_K}, not {k}")
+    checks.whole_number("k in a cross-check", k, most=MAX_K)
     if len(rows) < 2:
         raise SegkitError("cv2.kmeans cannot cluster a single point; give at least two")
     seed = checks.whole_number("the seed", seed, minimum=0)

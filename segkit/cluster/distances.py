@@ -14,7 +14,7 @@ from segkit import checks
 from segkit.arrays import Floats
 from segkit.errors import SegkitError
 
-__all__ = ["euclidean", "mahalanobis", "matrix_power", "squared_euclidean", "standardized"]
+__all__ = ["euclidean", "mahalanobis", "squared_euclidean", "standardized"]
 
 # An eigenvalue of a correlation matrix below this share of the largest is an error of summing.
 FLAT = 1e-12

@@ -16,7 +16,7 @@ from segkit.cluster.seeding import STARTS
 from segkit.errors import SegkitError, SegkitWarning
 from segkit.kernels.lloyd import weighted_sum
 
-MAX_CLUSTERS = 65_535
+MAX_CLUSTERS, MAX_RESTARTS = 65_535, 10_000
 _LABELS_AT_ONCE = 1 << 22
 _SCOUTING_TOL, _N_FINALISTS = 1e-3, 3
 
@@ -88,13 +88,11 @@ class KMeans(Clusterer):
 
     def checked_n_clusters(self) -> int:
         """Check every parameter, and return k."""
-        n_clusters = checks.whole_number("k (n_clusters)", self.n_clusters)
-        if n_clusters > MAX_CLUSTERS:
-            raise SegkitError(f"k (n_clusters) can be at most {MAX_CLUSTERS}, not {n_clusters}")
+        n_clusters = checks.whole_number("k (n_clusters)", self.n_clusters, most=MAX_CLUSTERS)
         if isinstance(self.init, str):
             checks.one_of("init", self.init, STARTS)
         if self.n_init != "auto":
-            checks.whole_number("n_init", self.n_init)
+            checks.whole_number("restarts (n_init)", self.n_init, most=MAX_RESTARTS)
         if self.random_state is not None:
             checks.whole_number("the seed (random_state)", self.random_state, minimum=0)
         checks.whole_number("max_iter", self.max_iter)

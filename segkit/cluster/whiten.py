@@ -30,6 +30,7 @@ class Whitener(Estimator):
     _estimator_type = "transformer"
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Measure (N, D) points; `y` is ignored."""
         return self._fit(checks.points(X), sample_weight)
 
     def _fit(self, points: Floats, sample_weight: ArrayLike | None) -> Self:

@@ -39,7 +39,7 @@ def cluster_sheet(clusters: tuple[Cluster, ...], results: Iterable[Segmentation]
         for number, (cluster, ax) in enumerate(zip(shown, panels[1:], strict=False), 1):
             name = "" if cluster.name == f"cluster {number}" else f" {printable(cluster.name)[:18]}"
             title = f"{number}{name}: {example.shares[number - 1]:.1%}"
-            _show(ax, example.only(number), title, cluster.color)
+            _show(ax, example.only(number, cluster), title, cluster.color)
         for ax in panels[1 + len(shown) :]:
             ax.set_visible(False)
     return figure
@@ -56,11 +56,11 @@ class _Example:
         )
         self._labels = seg.labels[rows[:, None], columns]
 
-    def only(self, label: int) -> Array:
+    def only(self, label: int, cluster: Cluster) -> Array:
         """Return a label's pixels on the ground, dark or light, that they stand out from."""
-        is_own = self._labels == label
-        is_light = is_own.any() and self.original[is_own].mean() > 140
-        return np.where(is_own[..., None], self.original, np.uint8(25 if is_light else 245))
+        is_light = sum(bytes.fromhex(cluster.mean_color[1:])) > 3 * 140
+        ground = np.uint8(25 if is_light else 245)
+        return np.where(self._labels[..., None] == label, self.original, ground)
 
 
 def _best_examples(examples: list[_Example]) -> list[_Example]:

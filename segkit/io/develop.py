@@ -12,10 +12,8 @@ from segkit.errors import SegkitError
 from segkit.image import Image, as_image
 from segkit.io.profile import to_srgb
 from segkit.io.raster import Raster
-from segkit.parallel import map_chunks
 
 _FLIPPED_AXES = {2: (1,), 3: (0, 1), 4: (0,), 6: (1,), 7: (0, 1), 8: (0,)}
-_ROWS = 128
 
 
 def develop(raster: Raster, bands: Sequence[int] | None, nodata: float | None) -> Image:
@@ -30,7 +28,7 @@ def develop(raster: Raster, bands: Sequence[int] | None, nodata: float | None) -
     samples, channels = raster.samples, "bands"
     if raster.model != "bands":
         samples, channels = to_srgb(samples, raster.profile, valid)[..., ::-1], "bgr"
-    pixels = _packed(_upright(samples, raster.orientation))
+    pixels = _upright(samples, raster.orientation)
     image = as_image(
         pixels[..., 0] if pixels.shape[2] == 1 else pixels,
         None if pixels.shape[2] == 1 else channels,
@@ -66,17 +64,3 @@ def _missing(raster: Raster, value: float) -> Mask:
 def _upright(stored: Array, orientation: int) -> Array:
     turned = stored.swapaxes(0, 1) if 5 <= orientation <= 8 else stored
     return np.flip(turned, _FLIPPED_AXES.get(orientation, ()))
-
-
-def _packed(view: Array) -> Array:
-    """Return a view as a C-contiguous array, copying in strips that stay in the cache."""
-    if view.flags.c_contiguous:
-        return view
-    packed = np.empty(view.shape, view.dtype)
-
-    def copy(top: int, end: int) -> None:
-        for band in range(view.shape[2]):
-            packed[top:end, :, band] = view[top:end, :, band]
-
-    map_chunks(copy, len(view), max(_ROWS, (1 << 18) // view.shape[1]))
-    return packed

@@ -1,9 +1,11 @@
 """Points from a table, one to a row."""
 
-import codecs
 import csv
+import json
 import math
+import re
 from collections.abc import Sequence
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -13,34 +15,45 @@ from segkit.errors import SegkitError
 from segkit.io.text import about_file
 
 SUFFIXES = (".csv", ".tsv")
+Row = tuple[int, list[str]]
 
 
 def read_points(path: Path, columns: Sequence[int] | None = None) -> Floats:
     """Return the (N, D) numbers in these columns, which count from 1; by default in all.
 
-    A first row of names is skipped, and so is the unnamed first column that pandas and R write.
+    Titles and names above the first number are skipped. By default so are columns without digits,
+    and the unnamed first column that pandas and R write.
     """
     with about_file(path):
         rows = _rows(path.read_bytes())
         if not rows:
             raise SegkitError("the table is empty")
-        first = rows[0][1]
-        is_indexed = len(first) > 1 and not first[0].strip()
-        columns = columns or range(1 + is_indexed, len(first) + 1)
-        if max(columns) > len(first):
-            raise SegkitError(f"there is no column {max(columns)}; the table has {len(first)}")
-        has_names = is_indexed or all(_number(first[column - 1]) is None for column in columns)
-        points = [_point(line, cells, columns, len(first)) for line, cells in rows[has_names:]]
-        if not points:
+        is_indexed = len(rows[0][1]) > 1 and not rows[0][1][0].strip()
+        body = list(dropwhile(lambda row: not _has_number(row[1]), rows[is_indexed:]))
+        if not body:
             raise SegkitError("the table has no row of numbers; separate them with commas")
-    return np.array(points)
+        width = len(body[0][1])
+        columns = columns or _columns_with_digits(body, range(1 + is_indexed, width + 1))
+        if max(columns) > width:
+            raise SegkitError(f"there is no column {max(columns)}; the table has {width}")
+        return np.array([_point(line, cells, columns, width) for line, cells in body])
 
 
-def _rows(content: bytes) -> list[tuple[int, list[str]]]:
+def _has_number(cells: list[str]) -> bool:
+    return any(_number(cell) is not None for cell in cells)
+
+
+def _columns_with_digits(body: list[Row], columns: Sequence[int]) -> Sequence[int]:
+    def has_digits(column: int) -> bool:
+        return any(re.search(r"\d", "".join(cells[column - 1 : column])) for _, cells in body)
+
+    return list(filter(has_digits, columns)) or columns
+
+
+def _rows(content: bytes) -> list[Row]:
     """Return the line number and the cells of each row that is not blank."""
-    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content.decode("utf-16" if is_utf16 else "utf-8-sig", "replace")
-    delimiter = next((mark for mark in "\t;" if mark in text.lstrip().partition("\n")[0]), ",")
+    text = content.decode(json.detect_encoding(content), "replace")
+    delimiter = next((mark for mark in "\t;" if mark in text.strip().rpartition("\n")[2]), ",")
     if delimiter == ";":  # Spreadsheets write semicolons where the comma is the decimal mark.
         text = text.replace(",", ".")
     try:

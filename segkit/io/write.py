@@ -10,7 +10,7 @@ import numpy as np
 
 from segkit.arrays import Array, Labels, Mask
 from segkit.errors import SegkitError, SegkitWarning
-from segkit.image import Georeference, Image
+from segkit.image import Georeference, Image, copy_pixels
 from segkit.io import encode, formats
 from segkit.io.atomic import atomic_file
 from segkit.io.text import about_file
@@ -131,13 +131,7 @@ def _joined(samples: Array, valid: Mask | None) -> Array:
         return samples
     height, width, n_bands = samples.shape
     joined = np.empty((height, width, n_bands + (valid is not None)), samples.dtype)
-
-    def join(start: int, stop: int) -> None:
-        for band in range(n_bands):
-            joined[start:stop, :, band] = samples[start:stop, :, band]
-        if valid is not None:
-            opaque = samples.dtype.type(np.iinfo(samples.dtype).max)
-            joined[start:stop, :, -1] = valid[start:stop] * opaque
-
-    map_chunks(join, height, max(1, _CHUNK // width))
+    copy_pixels(samples, joined[..., :n_bands])
+    if valid is not None:
+        np.multiply(valid, samples.dtype.type(np.iinfo(samples.dtype).max), out=joined[..., -1])
     return joined

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from segkit.arrays import is_dask_array
 from segkit.batch.reading import Reading
 from segkit.cluster.bayes import BayesClassifier
 from segkit.cluster.kmeans import KMeans
@@ -17,7 +18,7 @@ from segkit.errors import SegkitError
 from segkit.model import training
 from segkit.model.model import Model
 from segkit.model.pool import SIDE, Pixels, Pool, sample_tile
-from segkit.model.sources import Loader, Part, each_source, is_dask_array
+from segkit.model.sources import Loader, Part, each_source
 from segkit.parallel import Workers
 from segkit.pipeline import Source, load
 

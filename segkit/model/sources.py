@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
+from segkit.arrays import is_dask_array
 from segkit.batch.inputs import find_inputs
 from segkit.batch.reading import Reading
 from segkit.image import Image, as_image
 from segkit.io.text import about_file
 from segkit.io.video import Video, is_video
 from segkit.model.pool import SIDE
+from segkit.pipeline import is_surely_picture
 from segkit.tiles import Tile, Window, windows
 
 if TYPE_CHECKING:
@@ -26,14 +28,13 @@ Part = Callable[[], Tile]
 _FRAMES_PER_VIDEO = 200
 
 
-def is_dask_array(source: object) -> bool:
-    return hasattr(source, "__dask_graph__")
-
-
 def each_source(pictures: Any) -> Iterator[Any]:
     """Yield the files and arrays in one picture, a folder, or an iterable of those."""
-    is_one = isinstance(pictures, str | os.PathLike | Image) or hasattr(pictures, "getbands")
-    if is_one or getattr(pictures, "ndim", 4) < 4 or not isinstance(pictures, Iterable):
+    if (
+        is_surely_picture(pictures)
+        or getattr(pictures, "ndim", 4) < 4
+        or not isinstance(pictures, Iterable)
+    ):
         pictures = [pictures]
     for source in pictures:
         if isinstance(source, str | os.PathLike):
