@@ -5,18 +5,32 @@ and delete the `__pycache__` folder here after changing an option below.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import caching
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Count = tuple[int, ...]
 _MOST_UNROLLED = 8
+# The lean cache rests on Numba's private parts, so later versions get the usual one.
+_NEWEST_TRIED_NUMBA = (0, 68)
 
 
 def unrolled(count: int) -> Count:
     """Return a tuple whose length, which Numba knows when it compiles, is `count`; 0 if large."""
     return (0,) * count if count <= _MOST_UNROLLED else ()
+
+
+class _LeanCache(caching.FunctionCache):
+    """Loads machine code without first loading Numba's compiler, a quarter of a short command."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 def _compile(function: Function, fastmath: set[str]) -> Function:
@@ -26,10 +40,13 @@ def _compile(function: Function, fastmath: set[str]) -> Function:
         "fastmath": fastmath,
         "no_cfunc_wrapper": True,
     }
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # No folder is writable.
-        return cast(Function, numba.njit(**options)(function))
+    dispatcher: Any = numba.njit(**options)(function)
+    with suppress(RuntimeError):  # No folder is writable.
+        if numba.version_info.short <= _NEWEST_TRIED_NUMBA:
+            dispatcher._cache = _LeanCache(function)
+        else:
+            dispatcher.enable_caching()
+    return cast(Function, dispatcher)
 
 
 def kernel(function: Function) -> Function:
