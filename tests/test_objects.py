@@ -80,15 +80,24 @@ def test_long_strips(shape):
     assert segment(picture).areas[2] == 100_003 * min(shape[:2])
 
 
-@pytest.mark.parametrize("shape", [(1, 2000), (150_000, 1), (20, 50_000)])
-def test_a_strip_takes_little_memory(shape):
-    picture = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+def peak_bytes(picture):
     segment(picture)  # Compiling takes memory too.
     tracemalloc.start()
-    segment(picture)
+    with segkit.threads(2):
+        segment(picture)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < 60e6
+    return peak
+
+
+@pytest.mark.parametrize("shape", [(1, 2000), (150_000, 1), (20, 50_000)])
+def test_a_strip_takes_little_memory(shape):
+    assert peak_bytes(np.random.default_rng(0).integers(0, 256, shape, np.uint8)) < 60e6
+
+
+def test_a_halftone_takes_little_memory():
+    picture = np.tile(np.uint8([[0, 255], [255, 0]]), (600, 800))
+    assert peak_bytes(picture) < 40 * picture.size
 
 
 def test_warns_when_the_count_cannot_be_met():
@@ -171,6 +180,12 @@ def test_a_blended_edge_is_no_region_but_a_line_is():
 @pytest.mark.parametrize("ends", [(0, 255), (90, 130)])
 def test_a_ramp_stays_whole(sigma, ends):
     assert segment(noisy(np.tile(np.linspace(*ends, 400), (300, 1)), sigma)).n_labels == 1
+
+
+@pytest.mark.parametrize("side", [30, 60, 100])
+def test_the_noise_of_a_small_picture_is_no_drawing(side):
+    ramp = np.linspace(60, 190, side)[:, None, None] * np.ones((side, side, 3))
+    assert segment(noisy(ramp, 10)).n_labels == 1
 
 
 @pytest.mark.parametrize(("low", "sigma"), [(1000, 0), (1000, 30), (30000, 0), (30000, 20)])

@@ -1,4 +1,4 @@
-"""Mean-shift regions, the leaves of the merge tree: grouping modes, and enlarging the result.
+"""Grouping modes into mean-shift regions, the leaves of the merge tree.
 
 Edge 2p joins pixel p to the one on its right, and edge 2p + 1 to the one below.
 """

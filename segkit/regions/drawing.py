@@ -17,6 +17,7 @@ from segkit.regions.scene import Scene
 _LEAST_STEP = 2.5  # In Lab.
 _MOST_INNER_STEPS = 0.8  # For each pixel of a flat region.
 _WIDEST_SEAM = 2
+_TINY = 16  # Pixels.
 
 
 class Drawing(NamedTuple):
@@ -29,9 +30,8 @@ class Drawing(NamedTuple):
     def of(cls, scene: Scene) -> Drawing:
         areas, lengths = scene.regions[:, AREA], scene.borders[:, LENGTH]
         is_thin = areas <= _WIDEST_SEAM * _outline_sums(scene, 1) / 2
-        # A lone pixel is always flat, which means nothing unless there are hardly any others.
-        is_flat = scene.inner_steps < _MOST_INNER_STEPS * areas
-        is_flat &= (areas > 1) | (scene.labels.size <= 16)
+        # A region's first pixel makes no step, so it shows flatness only in a tiny picture.
+        is_flat = scene.inner_steps < _MOST_INNER_STEPS * (areas - (scene.labels.size > _TINY))
         is_patch = is_flat & ~is_thin
         is_seam = is_thin & _lies_between(scene)
         is_seam &= _outline_sums(scene, is_patch[scene.ends[:, ::-1]]) > _outline_sums(scene, 0.3)
@@ -68,7 +68,7 @@ def _mean_colors(scene: Scene) -> Floats:
 def _outline_sums(scene: Scene, values: Array | float) -> Floats:
     """Add up a value for each end of a border along each region's outline."""
     weights = np.broadcast_to(scene.borders[:, LENGTH, None] * values, scene.ends.shape)
-    return np.bincount(scene.ends.ravel(), weights.ravel(), len(scene.regions))
+    return np.bincount(scene.ends.ravel(), weights.ravel(), len(scene.regions)).astype(np.float64)
 
 
 def _lies_between(scene: Scene) -> Mask:

@@ -4,11 +4,13 @@ Such a shape can vanish at the working size, and a model of photographs takes it
 """
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from segkit.arrays import Array, Floats, Labels
+from segkit.image import Image
 from segkit.kernels.guide import mark_unlike
 from segkit.parallel import map_chunks
 
@@ -24,22 +26,14 @@ def mark_shapes(labels: Labels, groups: Labels, pixels: Array) -> Floats:
 
     Returns the height in the merge tree of each new label; they follow the old ones.
     """
-    grounds = _flat_grounds(labels, groups, pixels)[groups]
+    samples = Image(pixels, "bands").samples()
+    grounds = _flat_grounds(labels, groups, samples)[groups]
     if (grounds[:, 3] == 255).all():
         return np.zeros(0)
-    gaps = np.empty(labels.shape, np.uint8)
-    flat_labels, flat_gaps, samples = labels.reshape(-1), gaps.reshape(-1), _rows(pixels)
-
-    def mark(start: int, stop: int) -> Array:
-        run = slice(start, stop)
-        mark_unlike(flat_labels[run], samples[run], grounds, flat_gaps[run])
-        return np.flatnonzero(flat_gaps[run] > 0) + start
-
-    places = np.concatenate(map_chunks(mark, labels.size, _CHUNK))
-    if len(places) < LEAST_AREA:
+    places, contrasts, blobs, n_blobs = _blobs(labels, samples, grounds)
+    if len(places) == 0:
         return np.zeros(0)
-    n_blobs, blob_map = cv2.connectedComponents(gaps, connectivity=4)
-    blobs, contrasts = blob_map.take(places).astype(np.intp), flat_gaps[places]
+    flat_labels = labels.reshape(-1)
     peaks = np.zeros(n_blobs, np.uint8)
     np.maximum.at(peaks, blobs, contrasts)
     # A soft edge is split at half its height.
@@ -51,26 +45,51 @@ def mark_shapes(labels: Labels, groups: Labels, pixels: Array) -> Floats:
     means = np.bincount(blobs, contrasts * is_core, n_blobs) / np.maximum(areas, 1)
     # The ripples of JPEG are faint and uneven.
     is_shape &= means >= np.where(peaks > _MOST_RIPPLE, 0.7 * peaks - noises / 4, 0.97 * peaks)
-    is_shape[blobs[_is_at_border(places, labels, groups)]] = False
+    at_border = map_chunks(
+        lambda start, stop: _is_at_border(places[start:stop], labels, groups), len(places), _CHUNK
+    )
+    is_shape[blobs[np.concatenate(at_border)]] = False
     chosen = is_core & is_shape[blobs]
     flat_labels[places[chosen]] = len(groups) - 1 + np.cumsum(is_shape)[blobs[chosen]]
     return 0.1 * np.log(areas[is_shape])
 
 
-def _rows(pixels: Array) -> Array:
-    rows = pixels.reshape(-1, pixels.shape[2])
-    rows.flags.writeable = False  # Numba compiles read-only and writable arrays apart.
-    return rows
+class _Blobs(NamedTuple):
+    """Pixels unlike their ground: each one's flat position, contrast and connected blob."""
+
+    places: Array
+    contrasts: Array
+    blobs: Array
+    n_blobs: int
 
 
-def _flat_grounds(labels: Labels, groups: Labels, pixels: Array) -> Labels:
+def _blobs(labels: Labels, samples: Array, grounds: Labels) -> _Blobs:
+    """Return the blobs that are large enough to be shapes."""
+    flat_labels, gaps = labels.reshape(-1), np.empty(labels.size, np.uint8)
+
+    def mark(start: int, stop: int) -> Array:
+        run = slice(start, stop)
+        mark_unlike(flat_labels[run], samples[run], grounds, gaps[run])
+        return np.flatnonzero(gaps[run] > 0) + start
+
+    places = np.concatenate(map_chunks(mark, labels.size, _CHUNK))
+    if len(places) < LEAST_AREA:
+        return _Blobs(places[:0], gaps[:0], places[:0], 0)
+    blobs = cv2.connectedComponents(gaps.reshape(labels.shape), connectivity=4)[1].take(places)
+    is_large = np.bincount(blobs) >= LEAST_AREA
+    is_kept = is_large[blobs]
+    places, numbers = places[is_kept], np.cumsum(is_large) - 1
+    return _Blobs(places, gaps[places], numbers[blobs[is_kept]], int(numbers[-1]) + 1)
+
+
+def _flat_grounds(labels: Labels, groups: Labels, samples: Array) -> Labels:
     """Return each group's three levels, and how far noise strays from them: 255 if not flat."""
     grounds = np.full((groups.max() + 1, 4), 255, np.int32)
     step = math.ceil(labels.size / _SAMPLE_SIZE)
     while math.gcd(step, labels.shape[1]) > 1:  # Every column gets its turn.
         step += 1
-    members, sample = groups[labels.reshape(-1)[::step]], _rows(pixels)[::step].astype(np.int16)
-    beside = _rows(pixels).take(np.arange(2, labels.size + 2, step), axis=0, mode="clip")
+    members, sample = groups[labels.reshape(-1)[::step]], samples[::step].astype(np.int16)
+    beside = samples.take(np.arange(2, labels.size + 2, step), axis=0, mode="clip")
     is_large = np.bincount(members) >= max(_LEAST_GROUND_SHARE * len(members), LEAST_AREA)
     for group in np.flatnonzero(is_large[1:]) + 1:
         values = sample[members == group]
