@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from objects.bsds import Example, Scores, compare, overlaps, summarize
 from objects.optimizer import Optimizer
-from objects.variants import drawing, recolored, still_life
+from objects.variants import drawing, ramp, recolored, still_life
 from segkit.arrays import Array, Floats
 from segkit.image import Image
 from segkit.kernels.graph import CHANCES
@@ -24,8 +24,8 @@ from segkit.regions.pieces import add_rows
 from segkit.regions.scene import Scene
 
 SIZE_WEIGHT = 0.14
-SIZE_POWER = 0.7
-PAIRS_PER_SCENE = 200
+SIZE_POWER = 0.6
+PAIRS_PER_SCENE = 300
 DECAY = 0.15
 N_MODELS = 4
 N_STEPS = 4000
@@ -61,6 +61,8 @@ def varied(examples: list[Example], rng: np.random.Generator) -> Iterator[Exampl
             yield _at_any_size(drawing(rng), rng)
         if rng.random() < 0.25:
             yield _at_any_size(still_life(examples, rng), rng)
+        if rng.random() < 0.3:
+            yield ramp(rng)
 
 
 def _at_any_size(example: Example, rng: np.random.Generator) -> Example:

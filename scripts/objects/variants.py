@@ -45,6 +45,14 @@ def drawing(rng: np.random.Generator, height: int = 321, width: int = 481) -> Ex
     return Example(bgr, pieces[None])
 
 
+def ramp(rng: np.random.Generator) -> Example:
+    """Return one region that is shaded from any colour to any other, under noise."""
+    size, is_gray = tuple(np.int32(rng.uniform(0.25, 1) * np.array([321, 481]))), rng.random() < 0.2
+    ends = 255 * rng.beta(0.4, 0.4, (2, 1 if is_gray else 3))  # Mostly far apart.
+    bgr = _noisy(_shaded(rng, size, ends), rng.choice([0, 2, 5, 10, 25]), rng, is_gray)
+    return Example(bgr, np.zeros((1, *size), np.uint8))
+
+
 def still_life(photographs: list[Example], rng: np.random.Generator) -> Example:
     """Return textured things laid out in rows on an unevenly lit ground, like cells or seeds."""
     cloth, fill = (photographs[i].bgr for i in rng.integers(len(photographs), size=2))
@@ -74,11 +82,17 @@ def still_life(photographs: list[Example], rng: np.random.Generator) -> Example:
 
 
 def _paint(rng: np.random.Generator, size: tuple[int, ...], is_gray: bool, shaded: bool) -> Array:
-    ends = rng.uniform(0, 255, (2, 1 if is_gray else 3)) * np.ones(3)
+    ends = rng.uniform(0, 255, (2, 1 if is_gray else 3))
+    return _shaded(rng, size, ends if shaded else ends[[0, 0]])
+
+
+def _shaded(rng: np.random.Generator, size: tuple[int, ...], ends: Array) -> Array:
+    """Return a blend of two colours or greys, in any direction."""
+    ends = ends * np.ones(3)
     y, x = np.ogrid[: size[0], : size[1]]
     angle = rng.choice([0, np.pi / 2, rng.uniform(0, np.pi)])
     along = x * np.cos(angle) + y * np.sin(angle)
-    share = (along - along.min()) / np.ptp(along) * shaded
+    share = (along - along.min()) / np.ptp(along)
     return (ends[0] + share[..., None] * (ends[1] - ends[0])).astype(np.float32)
 
 

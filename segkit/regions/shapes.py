@@ -18,6 +18,7 @@ LEAST_AREA = 16
 _SAMPLE_SIZE = 1 << 12
 _LEAST_GROUND_SHARE = 0.02
 _LEAST_CONTRAST, _MOST_RIPPLE, _MOST_NOISE = 3, 24, 16  # In 8-bit levels.
+_LEAST_CONTRAST_PER_NOISE = 1.5  # The peaks of a texture that passes for noise only just stand out.
 _CHUNK = 1 << 18
 
 
@@ -45,6 +46,7 @@ def mark_shapes(labels: Labels, groups: Labels, pixels: Array) -> Floats:
     means = np.bincount(blobs, contrasts * is_core, n_blobs) / np.maximum(areas, 1)
     # The ripples of JPEG are faint and uneven.
     is_shape &= means >= np.where(peaks > _MOST_RIPPLE, 0.7 * peaks - noises / 4, 0.97 * peaks)
+    is_shape &= means >= _LEAST_CONTRAST_PER_NOISE * noises
     at_border = map_chunks(
         lambda start, stop: _is_at_border(places[start:stop], labels, groups), len(places), _CHUNK
     )
