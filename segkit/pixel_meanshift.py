@@ -24,13 +24,17 @@ _MIN_PART, _MAX_PARTS = 1 << 18, 8
 
 def segment_meanshift(features: PixelFeatures, method: MeanShift, exact: bool) -> Segmentation:
     image = features.image
-    sample = sample_pixels(features, SAMPLE_SIZE)
-    planes = as_planes(sample.points)
-    climb = climb_for_pixels(method, features.space, planes, sample.weights)
+
+    def sample_of(size: int) -> tuple[Planes, Floats]:
+        points, weights, _ = sample_pixels(features, size)
+        return as_planes(points), weights
+
+    sample = sample_of(SAMPLE_SIZE)
+    climb = climb_for_pixels(method, features.space, *sample)
     if exact or method.exact:
         centers, labels = _climb_from_each_value(features, climb)
     else:
-        modes, summary = summarized_modes(planes, sample.weights, partial(_bin, features), climb)
+        modes, summary = summarized_modes(sample, sample_of, partial(_bin, features), climb)
         centers = modes.centers
         if isinstance(summary, Cells):
             labels, labels_of_start = summary.of_point, modes.of_start

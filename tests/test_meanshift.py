@@ -114,3 +114,13 @@ def test_paths_are_the_steps_of_the_climb(kernel):
             pull = references.kernel_weights([here], points, 2, kernel)[0]
             np.testing.assert_allclose(there, pull @ points / pull.sum(), atol=1e-4)
         assert np.linalg.norm(path[-1] - fitted.cluster_centers_[label]) < 0.5
+
+
+def test_thousands_of_clusters_in_many_dimensions_need_no_huge_grid(monkeypatch):
+    monkeypatch.setattr("segkit.cluster.modes.MAX_CELLS", 1 << 17)
+    rng = np.random.default_rng(0)
+    centers = 10 * np.indices((6,) * 5).reshape(5, -1).T
+    blobs = rng.integers(0, len(centers), 540_000)
+    fitted = MeanShift(1).fit(centers[blobs] + rng.normal(0, 0.3, (len(blobs), 5)))
+    assert len(fitted.cluster_centers_) == len(centers)
+    assert np.abs(fitted.cluster_centers_[fitted.labels_] - centers[blobs]).max() < 1

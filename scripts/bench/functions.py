@@ -1,4 +1,4 @@
-"""Every function, from memory to memory."""
+"""Every function."""
 
 import math
 import tempfile
@@ -43,6 +43,7 @@ class Work(NamedTuple):
     peer: Callable[[], Any] | None = None
     peer_up_to: float = math.inf
     """The megapixels beyond which the peer takes minutes, or more memory than there is."""
+    is_in_memory: bool = True
 
 
 def clusters(inputs: Inputs) -> Iterator[Work]:
@@ -60,6 +61,8 @@ def clusters(inputs: Inputs) -> Iterator[Work]:
         yield Work(f"k-means, k = 8, with {name}", ours, "faiss, without it", peer)
     for kind, name in KINDS.items():
         yield Work(f"Mean shift, {name}", partial(segment, getattr(inputs, kind), MeanShift()))
+    ours = partial(segment, photo, MeanShift(), spatial_weight=0.5)
+    yield Work("Mean shift, with position", ours)
     for bandwidth in (0.5, 500):
         yield Work(
             f"Mean shift, bandwidth {bandwidth}", partial(segment, photo, MeanShift(bandwidth))
@@ -114,10 +117,16 @@ def results(inputs: Inputs, folder: Path) -> Iterator[Work]:
     yield Work("`regions`", seg.regions, "`skimage.measure.label`", peer)
     yield Work("`regions(min_size=50)`", partial(seg.regions, 50))
     peer = lambda: cv2.imwrite(str(folder / "peer.png"), seg.render())  # noqa: E731
-    yield Work("`save`, PNG", partial(seg.save, folder / "a.png"), "`cv2.imwrite`", peer)
+    yield Work(
+        "`save`, PNG",
+        partial(seg.save, folder / "a.png"),
+        "`cv2.imwrite`",
+        peer,
+        is_in_memory=False,
+    )
     peer = lambda: cv2.imwrite(str(folder / "peer.png"), labels.astype(np.uint8))  # noqa: E731
     ours = partial(seg.save_labels, folder / "a.png")
-    yield Work("`save_labels`, PNG", ours, "`cv2.imwrite`", peer)
+    yield Work("`save_labels`, PNG", ours, "`cv2.imwrite`", peer, is_in_memory=False)
     peer = lambda: list(rasterio.features.shapes(labels))  # noqa: E731
     ours = partial(seg.save_geojson, folder / "a.geojson")
     yield Work("`save_geojson`", ours, "rasterio, not writing", peer, 13)
@@ -127,7 +136,9 @@ def results(inputs: Inputs, folder: Path) -> Iterator[Work]:
     for suffix in ("jpg", "png", "tif"):
         cv2.imwrite(path := str(folder / f"photo.{suffix}"), photo)
         ours, peer = partial(segkit.read_image, path), partial(cv2.imread, path)
-        yield Work(f"`read_image`, {suffix.upper()}", ours, "`cv2.imread`", peer)
+        yield Work(
+            f"`read_image`, {suffix.upper()}", ours, "`cv2.imread`", peer, is_in_memory=False
+        )
 
 
 def models(inputs: Inputs) -> Iterator[Work]:
@@ -179,7 +190,7 @@ def measure(inputs: Inputs) -> list[Measurement]:
                 peer = file
             elif inputs.megapixels <= work.peer_up_to:
                 peer = timed(work.peer, 0.2, inputs.megapixels < 1)._replace(result=None)
-            return work.name, work.peer_name, work.peer is not None, ours, peer
+            return work.name, work.peer_name, bool(work.peer) and work.is_in_memory, ours, peer
 
         groups = clusters, objects, partial(results, folder=Path(scratch)), models, points
         return list(map(measured, chain.from_iterable(group(inputs) for group in groups)))

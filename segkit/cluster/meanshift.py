@@ -1,5 +1,6 @@
 """Mean shift: every point climbs the density, and points that reach one mode are a cluster."""
 
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -60,7 +61,7 @@ class MeanShift(Clusterer):
         """Cluster the points. A weight of n counts like n copies of a point; `y` is ignored."""
         all_planes = as_planes(checks.points(X).astype(np.float64, copy=False))
         planes, weights = self._with_weight(all_planes, sample_weight)
-        sample = subsample(planes, weights, SAMPLE_SIZE, 8, np.random.default_rng(0))
+        sample = _sample(planes, weights, SAMPLE_SIZE)
         climb = self.climb_for(*sample)
         labels = self._find_modes(planes, weights, sample, climb)
 
@@ -110,7 +111,8 @@ class MeanShift(Clusterer):
             cells = binned(planes, weights, cell_size)
             return cells if len(cells.weights) <= limit else None
 
-        self._modes, summary = summarized_modes(*sample, bin_all, climb)
+        sample_of = partial(_sample, planes, weights)
+        self._modes, summary = summarized_modes(sample, sample_of, bin_all, climb)
         if isinstance(summary, Cells):
             return self._modes.of_start[summary.of_point]
         self._landmarks = summary
@@ -118,3 +120,7 @@ class MeanShift(Clusterer):
 
     def _planes_like_fitted(self, X: ArrayLike) -> Planes:
         return as_planes(self._points_like_fitted(X).astype(np.float64, copy=False))
+
+
+def _sample(planes: Planes, weights: Floats, size: int) -> tuple[Planes, Floats]:
+    return subsample(planes, weights, size, 8, np.random.default_rng(0))

@@ -18,7 +18,7 @@ from segkit.cluster.grid import Cells, binned
 from segkit.cluster.landmarks import Landmarks
 from segkit.errors import SegkitError
 
-SAMPLE_SIZE = 8192
+SAMPLE_SIZE, _LARGER_SAMPLE_SIZE = 1 << 13, 1 << 17
 MAX_CELLS = 1 << 22
 _ROOMY_GRID_DIMS = 3
 _MAX_CELLS_IN_MANY_DIMS = 1 << 16
@@ -27,6 +27,8 @@ _CELLS_PER_BANDWIDTH = {"gaussian": 4, "flat": 16}
 
 BinAll = Callable[[float, int], Cells | None]
 """Bins all the points into cells of a size; gives None if that takes more than so many."""
+SampleOf = Callable[[int], tuple[Planes, Floats]]
+"""Draws a weighted sample of about so many points."""
 
 
 class Modes(NamedTuple):
@@ -66,15 +68,17 @@ class Modes(NamedTuple):
 
 
 def summarized_modes(
-    sample: Planes, weights: Floats, bin_all: BinAll, climb: Climb
+    sample: tuple[Planes, Floats], sample_of: SampleOf, bin_all: BinAll, climb: Climb
 ) -> tuple[Modes, Cells | Landmarks]:
     """Return the modes, and either the cells that climbed to them or landmarks for them."""
-    cell_size = choose_cell_size(sample, weights, climb)
+    cell_size = choose_cell_size(*sample, climb)
     cells = None
-    if len(sample) > _ROOMY_GRID_DIMS:
+    if len(sample[0]) > _ROOMY_GRID_DIMS:
         cells = bin_all(cell_size, _MAX_CELLS_IN_MANY_DIMS)
         if cells is None:
-            modes, landmarks = sampled_modes(sample, weights, climb)
+            modes, landmarks = sampled_modes(*sample, climb)
+            if landmarks is None and sample[1].sum() > 4 * _LARGER_SAMPLE_SIZE:
+                modes, landmarks = sampled_modes(*sample_of(_LARGER_SAMPLE_SIZE), climb)
             if landmarks is not None:
                 return modes, landmarks
     cells = cells or bin_all(cell_size, MAX_CELLS)
