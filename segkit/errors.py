@@ -19,3 +19,15 @@ class MissingExtraError(SegkitError):
 
 class SegkitWarning(UserWarning):
     """The result is right, but is not all that was asked for."""
+
+
+def cause_of(error: Exception) -> str:
+    """Return one line about a failure that segkit did not raise itself."""
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    if isinstance(error, ImportError) and "libGL" in str(error):
+        return (
+            "OpenCV needs libGL, which this machine lacks; run: "
+            "pip uninstall -y opencv-python && pip install opencv-python-headless"
+        )
+    return str(error) if isinstance(error, OSError | ImportError) else repr(error)

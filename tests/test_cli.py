@@ -426,3 +426,12 @@ def test_file_that_does_not_fit_on_the_disk_leaves_nothing():
         f"error: {CAT}: b.png: cannot write: file too large\n",
     )
     assert files() == ["a.png", "warm/a.png"]
+
+
+@pytest.mark.parametrize("line", ["segment a.png", "figures", "crosscheck a.png"])
+def test_a_server_without_libgl_is_told_what_to_install(line):
+    put("lacking/cv2.py", b"raise ImportError('libGL.so.1: cannot open shared object file')")
+    environment = os.environ | {"PYTHONPATH": "lacking"}
+    outcome = subprocess.run([*SEGKIT, *line.split()], env=environment, capture_output=True)
+    assert (outcome.returncode, outcome.stderr.count(b"\n")) == (1, 1)
+    assert b"opencv-python-headless" in outcome.stderr

@@ -89,7 +89,8 @@ def write_tiled(kind):
     if kind == "ome":
         scales = [{"axes": [{"name": n} for n in "tcyx"], "datasets": [{"path": "0"}]}]
         group = zarr.create_group("in.zarr", attributes={"ome": {"multiscales": scales}})
-        group.create_array("0", data=np.moveaxis(rgb, 2, 0)[None], chunks=(1, 1, 256, 256))
+        stack = np.moveaxis(rgb, 2, 0)[None]
+        group.create_array("0", shape=stack.shape, dtype="u1", chunks=(1, 1, 256, 256))[:] = stack
         return "in.zarr"
     options = {
         "deflate": {"data": rgb, "compression": "zlib"},

@@ -169,3 +169,11 @@ def test_plots_go_on_given_axes_and_change_no_settings():
 def test_bad_input_is_named(call, message):
     with pytest.raises(SegkitError, match=message):
         call()
+
+
+@pytest.mark.filterwarnings("error")
+def test_names_in_other_scripts_find_a_font():
+    # Of matplotlib's own fonts, only STIX has this character; a missing one gives a warning.
+    picture = np.arange(48, dtype=np.uint8).reshape(4, 4, 3)
+    model = segkit.fit(picture, segkit.KMeans(2)).named({"の": 1})
+    assert segkit.plot.palette(model.apply(picture)).png().startswith(b"\x89PNG")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from segkit.batch.notes import collecting_notes
 from segkit.batch.outputs import Outputs
 from segkit.batch.reading import Reading
-from segkit.errors import SegkitError
+from segkit.errors import SegkitError, cause_of
 from segkit.image import Image
 from segkit.io.text import about_file, printable
 from segkit.parallel import Workers
@@ -82,8 +82,7 @@ class Job:
             except SegkitError as error:
                 result = Result(self.source, error=str(error))
             except Exception as error:  # Whatever one file does, the others go on.
-                cause = "out of memory" if isinstance(error, MemoryError) else repr(error)
-                result = Result(self.source, error=printable(f"{self.source}: {cause}"))
+                result = Result(self.source, error=printable(f"{self.source}: {cause_of(error)}"))
         return replace(result, notes=tuple(notes))
 
     def load(self, window: Window | None = None) -> Image:

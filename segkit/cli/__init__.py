@@ -11,7 +11,7 @@ from segkit import __version__
 from segkit.batch import UsageError
 from segkit.cli import process
 from segkit.cli.terminal import complain
-from segkit.errors import SegkitError, SegkitWarning
+from segkit.errors import SegkitError, SegkitWarning, cause_of
 
 COMMANDS = {
     "segment": "Find the objects in pictures.",
@@ -52,8 +52,8 @@ class Commands(click.Group):
         except SegkitError as error:
             complain("error", error)
             status = 2 if isinstance(error, UsageError) else 1
-        except (MemoryError, OSError) as error:
-            complain("error", "out of memory" if isinstance(error, MemoryError) else error)
+        except (ImportError, MemoryError, OSError) as error:
+            complain("error", cause_of(error))
             status = 1
         except click.Abort:
             complain("error", "interrupted")

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from functools import cache
 from io import BytesIO
 
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -57,9 +60,21 @@ def cluster_colors(labels: Array) -> Floats:
 
 
 def literal(text: Text) -> Text:
-    """Keep a user's dollar signs and backslashes from being read as formulas."""
-    text.set(parse_math=False, usetex=False)
+    """Show a user's text as it is: in any script, and with no dollar sign read as a formula."""
+    fonts = filter(None, map(_font_with, sorted(c for c in set(text.get_text()) if c > "~")))
+    text.set(parse_math=False, usetex=False, family=[*text.get_fontfamily(), *dict.fromkeys(fonts)])
     return text
+
+
+@cache
+def _font_with(character: str) -> str | None:
+    """Return an installed font that has this character. matplotlib's own lacks Chinese."""
+    for font in font_manager.fontManager.ttflist:
+        if font.style == "normal" and not font.name.startswith("Last Resort"):
+            with suppress(OSError, RuntimeError):  # The list can outlive a font.
+                if font_manager.get_font(font.fname).get_char_index(ord(character)):
+                    return font.name
+    return None
 
 
 def ink_on(color: Floats) -> str:
