@@ -23,8 +23,8 @@ from segkit.regions.objects import DEFAULT_WINDOW
 from segkit.regions.pieces import add_rows
 from segkit.regions.scene import Scene
 
-SIZE_WEIGHT = 0.14
-SIZE_POWER = 0.6
+SIZE_WEIGHT = 0.14  # Added to the cost for each doubling of a pair's size.
+SIZE_POWER = 0.6  # Large pairs are rare but decide the result, so they are sampled more.
 PAIRS_PER_SCENE = 300
 DECAY = 0.15
 N_MODELS = 4

@@ -13,7 +13,7 @@ AREA, LAB, LAB_SQUARES, X, Y, X_SQUARES, Y_SQUARES = 16, 17, 20, 22, 23, 24, 25
 INNER_CHANCE, FRAME, OUTLINE, OUTLINE_CHANCES, GRADIENT = 26, 27, 28, 29, 31
 HISTOGRAMS, REGION_SIZE = 32, 96
 # A border's row: its length, sums of both chances and of contrast, and counts above 12 limits.
-LENGTH, CHANCES, CONTRAST, COUNTS = 0, 1, 3, 4
+LENGTH, CHANCES, CONTRAST = 0, 1, 3
 
 
 @kernel

@@ -8,8 +8,8 @@ from segkit.kernels import leaves as kernels
 
 TOLERANCE = 0.4
 """Groups join while their mean modes lie within this share of the colour radius."""
-BARRIER = 80.0
-_GRADES_PER_UNIT = 24 / 7
+# An edge's grade is a byte, so that edges sort in linear time.
+_GRADES_PER_CHANCE, _GRADES_PER_UNIT = np.float32(80), 24 / 7
 
 
 def group_modes(
@@ -22,7 +22,7 @@ def group_modes(
     """
     height, width = chances.shape
     grades = np.empty((2, height, width), np.uint8)
-    kernels.grade_edges(modes, chances * np.float32(BARRIER), _GRADES_PER_UNIT, grades)
+    kernels.grade_edges(modes, chances * _GRADES_PER_CHANCE, _GRADES_PER_UNIT, grades)
     edges = _useful_edges(grades)
     groups, parents = modes.reshape(-1, 4), np.arange(height * width, dtype=np.int32)
     for tolerance, least in ((TOLERANCE * color_radius, 0.0), (0.0, least_area)):

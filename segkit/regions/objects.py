@@ -33,6 +33,7 @@ _HEIGHT_PER_DETAIL = 0.7
 def build_tree(
     image: Image, method: SpatialMeanShift, min_size: int, weights: Weights
 ) -> MergeTree:
+    """Merge at the working size, then carry the regions and their order to the full size."""
     guide = Guide.of(image)
     levels = pyramid.reduce(guide.pixels, image.valid)
     working = levels[-1]
@@ -47,12 +48,7 @@ def build_tree(
     pieces = Pieces.of(image, labels)
     del labels, levels, guide
     contacts = _distinct(pieces.contacts(np.ones(len(pieces), bool)), len(pieces))
-    sides = pieces.values[contacts]
-    is_shape = sides >= merges.n_regions
-    own_heights = np.concatenate([np.full(merges.n_regions, -np.inf), shape_heights])[sides]
-    heights = merges.meeting_heights(np.where(is_shape, 0, sides))
-    heights = np.where(is_shape.any(axis=1), own_heights.max(axis=1, initial=-np.inf), heights)
-
+    heights = _heights(pieces.values[contacts], merges, shape_heights)
     is_stray = _strays(pieces, least_share(window) * image.n_pixels)
     level = -_HEIGHT_PER_DETAIL * method.detail if method.merge else -np.inf
     return MergeTree.spanning(pieces, contacts, heights, is_stray, min_size, level, image.channels)
@@ -83,6 +79,14 @@ def _full_size(labels: Labels, levels: list[pyramid.Level]) -> Labels:
 def _distinct(pairs: Labels, n_nodes: int) -> Labels:
     keys = np.sort(pairs[:, 0].astype(np.int64) * n_nodes + pairs[:, 1])
     return np.column_stack(np.divmod(keys[np.diff(keys, prepend=-1) > 0], n_nodes)).astype(np.int32)
+
+
+def _heights(pairs: Labels, merges: Merges, shape_heights: Floats) -> Floats:
+    """Return the height at which each pair of labels joins; a shape has a height of its own."""
+    is_shape = pairs >= merges.n_regions
+    own = np.concatenate([np.full(merges.n_regions, -np.inf), shape_heights])[pairs]
+    met = merges.meeting_heights(np.where(is_shape, 0, pairs))
+    return np.where(is_shape.any(axis=1), own.max(axis=1, initial=-np.inf), met)
 
 
 def _strays(pieces: Pieces, least_area: float) -> Mask:

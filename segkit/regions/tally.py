@@ -69,7 +69,7 @@ def sums_by_label(labels: Labels, samples: Array, n_labels: int) -> Floats:
     dtype = np.int64 if samples.dtype.kind == "u" else np.float64
     totals = np.zeros((n_lanes, n_labels + 1, samples.shape[1] + 1), dtype)
     kernels.add_by_label(labels, samples, unrolled(samples.shape[1]), totals)
-    return np.add.reduce(totals, dtype=np.float64)
+    return (totals.sum(axis=0) if n_lanes > 1 else totals[0]).astype(np.float64, copy=False)
 
 
 def number_by_size(labels: Labels, tally: Tally, channels: str) -> tuple[Tally, Array]:
