@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from segkit.draw.style import FAINT, INK, Plot, cluster_colors, new_figure, styled
 
-BLUE, ORANGE, GREEN, RED = map(tuple, cluster_colors(np.arange(4)))
+BLUE, ORANGE, _, RED = map(tuple, cluster_colors(np.arange(4)))
 
 
 def panels(rows: int, columns: int, width: float, height: float) -> tuple[Plot, list[Axes]]:

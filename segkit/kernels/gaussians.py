@@ -4,6 +4,8 @@ Every point passes through a full block, so the same vector instructions compute
 lies in a chunk.
 """
 
+from typing import Any
+
 import numpy as np
 
 from segkit.arrays import Array, Floats, Labels, Planes
@@ -102,7 +104,7 @@ def classify(
 
 
 @kernel
-def disown(planes: Planes, means: Floats, factors: Floats, limit: float, labels: Labels) -> None:
+def disown(planes: Planes, means: Floats, factors: Floats, limit: Any, labels: Labels) -> None:
     """Write K to the label of each point whose square is over `limit` for all K classes.
 
     A block tries its points' own classes first, and those nearly always clear it.
@@ -116,9 +118,9 @@ def disown(planes: Planes, means: Floats, factors: Floats, limit: float, labels:
         own = labels[start : start + _BLOCK]
         for i in range(len(own)):
             in_doubt[i] = own[i] + 1
-        untried, highest = 0, n_classes
+        untried, highest = 0, np.int32(0)
         for turn in range(n_classes):
-            label = highest - 1 if turn else own[0]
+            label = int(highest - 1 if turn else own[0])
             if tried_at[label] > start:
                 while tried_at[untried] > start:
                     untried += 1
