@@ -77,3 +77,25 @@ def test_a_singular_matrix_has_a_root_and_a_pseudo_inverse():
 def test_bad_input_is_named(call, message):
     with pytest.raises(SegkitError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        ((3,), (3,)),
+        ((0, 3), (3,)),
+        ((70_000, 3), (70_000, 3)),
+        ((300, 1, 11), (200, 11)),
+        ((40, 2), (5, 1, 2)),
+        ((2, 1, 4, 3), (5, 1, 3)),
+        ((1, 1, 3), (2, 6, 7, 3)),
+    ],
+)
+def test_axes_broadcast_as_in_numpy_and_nan_passes_through(left, right):
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(0, 256, left, np.uint8), rng.random(right, np.float32)
+    b[b < 0.01] = np.nan
+    expected = np.square(a.astype(float) - b).sum(axis=-1)
+    np.testing.assert_allclose(distances.squared_euclidean(a, b), expected, strict=True)
+    halved = distances.mahalanobis(a, b, 4 * np.eye(left[-1]))
+    np.testing.assert_allclose(halved, np.sqrt(expected) / 2, strict=True)

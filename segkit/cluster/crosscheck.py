@@ -198,8 +198,8 @@ def _error(points: Floats, result: Clustering) -> float:
     """Plain NumPy, so that no kernel marks its own work."""
 
     def add_up(start: int, stop: int) -> float:
-        centers = result.centers.take(result.labels[start:stop], axis=0)
-        return float(squared_euclidean(points[start:stop], centers).sum())
+        centers = result.centers.astype(np.float64).take(result.labels[start:stop], axis=0)
+        return float(np.square(points[start:stop] - centers).sum())
 
     return sum(map_chunks(add_up, len(points), _CHUNK))
 

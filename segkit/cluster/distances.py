@@ -11,23 +11,27 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from segkit import checks
-from segkit.arrays import Floats
+from segkit.arrays import Array, Floats
 from segkit.errors import SegkitError
+from segkit.kernels import distances as kernels
+from segkit.kernels.jit import unrolled
+from segkit.parallel import map_chunks
 
 __all__ = ["euclidean", "mahalanobis", "squared_euclidean", "standardized"]
 
 # An eigenvalue of a correlation matrix below this share of the largest is an error of summing.
 FLAT = 1e-12
+_VALUES_PER_CHUNK = 1 << 17
 
 
 def squared_euclidean(a: ArrayLike, b: ArrayLike) -> Floats:
     """Return the sum of squared differences. It ranks like `euclidean`, but is not a metric."""
-    return _squared_length(_difference(a, b))
+    return _distances(*_paired(a, b), squared=True)
 
 
 def euclidean(a: ArrayLike, b: ArrayLike) -> Floats:
     """Return the straight-line distance."""
-    return np.sqrt(squared_euclidean(a, b))
+    return _distances(*_paired(a, b))
 
 
 def standardized(a: ArrayLike, b: ArrayLike, deviations: ArrayLike) -> Floats:
@@ -35,11 +39,11 @@ def standardized(a: ArrayLike, b: ArrayLike, deviations: ArrayLike) -> Floats:
 
     An axis whose deviation is zero is left out.
     """
-    difference = _difference(a, b)
+    first, second = _paired(a, b)
     scale = checks.numbers("deviations", deviations).astype(np.float64)
-    if scale.shape != difference.shape[-1:] or not (np.isfinite(scale) & (scale >= 0)).all():
-        raise SegkitError(f"deviations must be {difference.shape[-1]} numbers of at least 0")
-    return np.sqrt(_squared_length(difference / np.where(scale > 0, scale, np.inf)))
+    if scale.shape != first.shape[-1:] or not (np.isfinite(scale) & (scale >= 0)).all():
+        raise SegkitError(f"deviations must be {first.shape[-1]} numbers of at least 0")
+    return _distances(first, second, np.diag(1 / np.where(scale > 0, scale, np.inf)))
 
 
 def mahalanobis(a: ArrayLike, b: ArrayLike, covariance: ArrayLike) -> Floats:
@@ -47,12 +51,11 @@ def mahalanobis(a: ArrayLike, b: ArrayLike, covariance: ArrayLike) -> Floats:
 
     Directions in which the cloud has no spread are left out.
     """
-    difference = _difference(a, b)
+    first, second = _paired(a, b)
     matrix = _symmetric("covariance", covariance)
-    if len(matrix) != difference.shape[-1]:
-        n_dims = difference.shape[-1]
+    if len(matrix) != (n_dims := first.shape[-1]):
         raise SegkitError(f"covariance must have shape {(n_dims, n_dims)}, not {matrix.shape}")
-    return np.sqrt(_squared_length(difference @ whitening_matrix(matrix)))
+    return _distances(first, second, whitening_matrix(matrix))
 
 
 def matrix_power(matrix: ArrayLike, exponent: float) -> Floats:
@@ -95,7 +98,7 @@ def whitening_matrix(covariance: Floats, noise: Floats | float = 0.0) -> Floats:
     return scale[:, None] * basis @ matrix_power(basis.T @ correlation @ basis, -0.5)
 
 
-def _difference(a: ArrayLike, b: ArrayLike) -> Floats:
+def _paired(a: ArrayLike, b: ArrayLike) -> tuple[Array, Array]:
     first, second = np.atleast_1d(checks.numbers("a", a), checks.numbers("b", b))
     sizes = zip(first.shape[::-1], second.shape[::-1], strict=False)
     if first.shape[-1] != second.shape[-1] or any(m != n and 1 not in (m, n) for m, n in sizes):
@@ -103,11 +106,35 @@ def _difference(a: ArrayLike, b: ArrayLike) -> Floats:
             f"points of shapes {first.shape} and {second.shape} do not pair up; the last axes "
             "must be equal, and a[:, None] against b gives every pair"
         )
-    return np.subtract(first, second, dtype=np.float64)  # Unsigned pixels would wrap around.
+    return first, second
 
 
-def _squared_length(vectors: Floats) -> Floats:
-    return np.einsum("...i,...i->...", vectors, vectors)
+def _distances(
+    first: Array, second: Array, matrix: Floats | None = None, *, squared: bool = False
+) -> Floats:
+    """Return the lengths of `(first - second) @ matrix`."""
+    *shape, n_dims = np.broadcast_shapes(first.shape, second.shape)
+    lengths = np.zeros((math.prod(shape[:-1]), math.prod(shape[-1:])))
+    axes = None if matrix is None else np.ascontiguousarray(matrix.T)
+
+    def as_grid(points: Array) -> Array:
+        if math.prod(points.shape[:-2]) > 1:
+            points = np.broadcast_to(points, (*shape[:-1], *points.shape[-2:]))
+        return points.reshape(-1, *np.atleast_2d(points).shape[-2:])
+
+    def measure(start: int, stop: int) -> None:
+        part = (slice(start, stop),) if len(lengths) > 1 else (slice(None), slice(start, stop))
+        side = len(part) - 1
+        a, b = (np.array(g[part] if g.shape[side] > 1 else g, float, order="C") for g in grids)
+        kernels.squared_distances(a, b, unrolled(n_dims), axes, lengths[part])
+        if not squared:
+            np.sqrt(lengths[part], out=lengths[part])
+
+    if lengths.size and n_dims:
+        grids = as_grid(first), as_grid(second)
+        count = len(lengths) if len(lengths) > 1 else lengths.size
+        map_chunks(measure, count, max(16, _VALUES_PER_CHUNK * count // (lengths.size * n_dims)))
+    return lengths.reshape(shape)[()]
 
 
 def _symmetric(name: str, values: ArrayLike) -> Floats:

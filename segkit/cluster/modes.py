@@ -84,6 +84,9 @@ def summarized_modes(
     cells = cells or bin_all(cell_size, MAX_CELLS)
     if cells is None:
         raise too_narrow(climb)
+    if cell_size < (fine := climb.bandwidth / _CELLS_PER_BANDWIDTH[climb.kernel] / 2):
+        # The blended edges of a drawing fill many cells that its sample did not show.
+        cell_size = min(fine, choose_cell_size(cells.means, cells.weights, climb))
     return Modes.climbed(cells.means, cells.weights, climb, cell_size), cells
 
 

@@ -59,6 +59,11 @@ def summing_kernel(function: Function) -> Function:
     return _compile(function, {"contract", "reassoc", "nsz", "nnan"})
 
 
+def lenient_summing_kernel(function: Function) -> Function:
+    """Like `summing_kernel`, but NaN passes through."""
+    return _compile(function, {"contract", "reassoc", "nsz"})
+
+
 def inline(function: Function) -> Function:
     """Compile a small function into the kernels of its file that call it."""
     options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}

@@ -142,9 +142,10 @@ def _described(
 
 def _unknown_distance(clusters: Sequence[Cluster], planes: Planes, weights: Floats) -> float:
     """Return what a Gaussian hardly ever exceeds, or more if these pixels have longer tails."""
-    _, squares = gaussians_of(clusters).classify(planes)
-    observed = np.quantile(squares, _KNOWN_SHARE, weights=weights, method="inverted_cdf")
     # The chi-square distribution's upper one in a million (Wilson and Hilferty, 1931).
     spread = 2 / (9 * len(planes))
-    expected = len(planes) * (1 - spread + 4.75 * spread**0.5) ** 3
-    return round(float(max(observed, expected)) ** 0.5 + 0.005, 2)
+    limit = len(planes) * (1 - spread + 4.75 * spread**0.5) ** 3
+    _, squares = gaussians_of(clusters).classify(planes)
+    if weights[squares <= limit].sum() < _KNOWN_SHARE * weights.sum():
+        limit = np.quantile(squares, _KNOWN_SHARE, weights=weights, method="inverted_cdf")
+    return round(float(limit) ** 0.5 + 0.005, 2)
