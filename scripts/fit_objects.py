@@ -2,7 +2,7 @@
 
 Usage: python scripts/fit_objects.py BSDS_FOLDER/train
 
-The defaults made the shipped file, in about a quarter of an hour on one core. Runs are seeded, so
+The defaults made the shipped file, in about ten minutes on one core. Runs are seeded, so
 one machine gives one result. Nothing but the given folder is read, for the level of the cut too.
 """
 

@@ -182,6 +182,12 @@ def test_a_ramp_stays_whole(sigma, ends):
     assert segment(noisy(np.tile(np.linspace(*ends, 400), (300, 1)), sigma)).n_labels == 1
 
 
+@pytest.mark.parametrize("sigma", [2, 5])
+def test_a_ramp_through_grey_stays_whole(sigma):
+    share = np.indices((321, 481)).sum(axis=0)[..., None] / 802
+    assert segment(noisy([30, 60, 200] + share * [190, 120, -160], sigma)).n_labels == 1
+
+
 @pytest.mark.parametrize("side", [30, 60, 100])
 def test_the_noise_of_a_small_picture_is_no_drawing(side):
     ramp = np.linspace(60, 190, side)[:, None, None] * np.ones((side, side, 3))

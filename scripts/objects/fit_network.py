@@ -11,7 +11,7 @@ from scipy.special import expit
 from objects.backprop import RecordingNetwork
 from objects.bsds import Example
 from objects.optimizer import Optimizer
-from objects.variants import drawing, recolored, still_life
+from objects.variants import drawing, ramp, recolored, still_life
 from segkit.arrays import Array, Floats
 from segkit.regions.guide import to_lab
 from segkit.regions.network import N_BORDER_CUES, N_CUES, N_INPUTS, WIDTHS, Layer
@@ -19,7 +19,7 @@ from segkit.regions.network import N_BORDER_CUES, N_CUES, N_INPUTS, WIDTHS, Laye
 CROP = 256
 BATCH = 2
 N_PAIRS = 2048
-DRAWING_SHARE = 0.08
+DRAWING_SHARE = 0.11
 
 
 class Lesson(NamedTuple):
@@ -45,7 +45,11 @@ def fit_network(
 ) -> Iterator[float]:
     """Improve `layers` in place, and yield each step's loss."""
     photographs = [_lesson(example) for example in examples]
-    drawings = [_lesson(one) for _ in examples for one in (drawing(rng), still_life(examples, rng))]
+    drawings = [
+        _lesson(one)
+        for _ in examples
+        for one in (drawing(rng), still_life(examples, rng), ramp(rng))
+    ]
     optimizer = Optimizer(
         [values for layer in layers for values in layer], n_steps, rate=2e-3, decay=0.08
     )

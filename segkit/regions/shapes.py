@@ -77,7 +77,8 @@ def _blobs(labels: Labels, samples: Array, grounds: Labels) -> _Blobs:
     places = np.concatenate(map_chunks(mark, labels.size, _CHUNK))
     if len(places) < LEAST_AREA:
         return _Blobs(places[:0], gaps[:0], places[:0], 0)
-    blobs = cv2.connectedComponents(gaps.reshape(labels.shape), connectivity=4)[1].take(places)
+    blobs: Array = cv2.connectedComponents(gaps.reshape(labels.shape), connectivity=4)[1]
+    blobs = blobs.take(places)
     is_large = np.bincount(blobs) >= LEAST_AREA
     is_kept = is_large[blobs]
     places, numbers = places[is_kept], np.cumsum(is_large) - 1
