@@ -14,6 +14,7 @@ from objects.bsds import Example, read_folder
 from objects.fit_cost import Case, fit_models, leveled, sweep, varied
 from objects.fit_network import first_layers, fit_network
 from rich.progress import track
+from threadpoolctl import threadpool_limits
 
 from segkit.regions.network import Layer, Network
 from segkit.regions.weights import SHIPPED, Weights
@@ -50,4 +51,5 @@ def new_layers(examples: list[Example], n_steps: int) -> list[Layer]:
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):  # The rounding of matrix products depends on the number of threads.
+        main()
