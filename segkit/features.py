@@ -112,11 +112,23 @@ class PixelFeatures:
             where = self.image.valid_in(start, stop)
             return [work(where)] if isinstance(where, slice) or len(where) else []
 
-        chunk = _VALUES_PER_CHUNK // max(len(self.space.axes), 3)
         # A small picture is done before a second thread has paid for its start.
-        with threads(1) if self.image.n_pixels < 4 * chunk else nullcontext():
-            return list(chain(*map_chunks(work_on_chunk, self.image.n_pixels, chunk)))
+        with threads(1) if self.image.n_pixels < 4 * self._chunk else nullcontext():
+            return list(chain(*map_chunks(work_on_chunk, self.image.n_pixels, self._chunk)))
 
     def all(self) -> Planes:
         """Return the (D, N) features of all valid pixels, row by row."""
-        return np.concatenate(self.map(self.at), axis=1)
+        image = self.image
+        planes = np.empty((self.space.n_dims, image.n_valid), self.space.dtype)
+        positions = None if image.valid is None else np.flatnonzero(image.valid)
+
+        def fill(start: int, stop: int) -> None:
+            run = slice(start, stop)
+            planes[:, run] = self.at(run if positions is None else positions[run])
+
+        map_chunks(fill, image.n_valid, self._chunk)
+        return planes
+
+    @property
+    def _chunk(self) -> int:
+        return _VALUES_PER_CHUNK // max(len(self.space.axes), 3)

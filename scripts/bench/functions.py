@@ -21,7 +21,7 @@ from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
 import segkit
-from bench.harness import Data, timed
+from bench.harness import Data, Timing, timed
 from bench.peers import as_rows, faiss_kmeans
 from bench.scaling import Inputs, Measurement, Series, across_sizes
 from segkit import KMeans, MeanShift, SpatialMeanShift, distances, segment
@@ -178,18 +178,23 @@ def points(inputs: Inputs) -> Iterator[Work]:
 
 
 def measure(inputs: Inputs) -> list[Measurement]:
-    once = partial(timed, budget=0.2, warm_up=inputs.megapixels < 10)
+    def once(work: Callable[[], Any]) -> Timing:
+        if inputs.megapixels < 10:
+            return timed(work, 0.2)._replace(result=None)
+        # A virtual machine is slow to hand out memory that it has not used lately.
+        return min(timed(work, 0.2, warm_up=False)._replace(result=None) for _ in range(2))
+
     with tempfile.TemporaryDirectory() as scratch:
         source, copy = f"{scratch}/in.jpg", f"{scratch}/out.png"
         cv2.imwrite(source, inputs.photo)
         file = once(lambda: cv2.imwrite(copy, cv2.imread(source)))
 
         def measured(work: Work) -> Measurement:
-            ours, peer = once(work.ours)._replace(result=None), None
+            ours, peer = once(work.ours), None
             if work.peer is None:
                 peer = file
             elif inputs.megapixels <= work.peer_up_to:
-                peer = timed(work.peer, 0.2, inputs.megapixels < 1)._replace(result=None)
+                peer = once(work.peer)
             return work.name, work.peer_name, bool(work.peer) and work.is_in_memory, ours, peer
 
         groups = clusters, objects, partial(results, folder=Path(scratch)), models, points

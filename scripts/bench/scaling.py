@@ -12,8 +12,8 @@ from bench.harness import Data, Timing, duration
 from segkit.arrays import Array
 
 SIZES = tuple(map(float, os.environ.get("SEGKIT_BENCH_MP", "0.15 2 13 130").split()))
-# The largest size leaves every cache, so each of its pixels may take this much longer.
-_MOST_GROWTH = 1.5
+# Among the sizes that fit no cache, a pixel may take this much longer in a larger one.
+_OUT_OF_CACHE, _MOST_GROWTH = 10, 1.5
 
 
 class Inputs:
@@ -70,8 +70,8 @@ class Series:
     def _faults(self, size: float) -> list[str]:
         ours, peer = self.cells[size]
         is_behind = self.is_rival and peer is not None and peer.seconds < ours.seconds
-        slowest = max((t.seconds / s for s, (t, _) in self.cells.items() if s < size), default=0)
-        grows = size > 2 and 0 < _MOST_GROWTH * slowest < ours.seconds / size
+        smaller = [t.seconds / s for s, (t, _) in self.cells.items() if _OUT_OF_CACHE < s < size]
+        grows = bool(smaller) and ours.seconds / size > _MOST_GROWTH * max(smaller)
         return ["**behind**"] * is_behind + ["**grows**"] * grows
 
     @property
