@@ -131,4 +131,6 @@ class PixelFeatures:
 
     @property
     def _chunk(self) -> int:
-        return _VALUES_PER_CHUNK // max(len(self.space.axes), 3)
+        least = _VALUES_PER_CHUNK // max(len(self.space.axes), 3)
+        # Threads wait for each other between kernels, so a large picture gets longer chunks.
+        return min(max(self.image.n_pixels // 16, least), 2 * least)

@@ -7,14 +7,14 @@ import numpy as np
 
 from segkit.arrays import Array, Floats, Labels
 from segkit.features import PixelFeatures
-from segkit.kernels.lloyd import nearest
+from segkit.kernels.lloyd import dims_at_once, nearest
 from segkit.kernels.lookup import look_up
 from segkit.regions.tally import Tally, sums_by_label
 
 Classify = Callable[[PixelFeatures, slice | Array, Labels], None]
 """Writes the labels of the pixels at these flat positions, counting from 1."""
 
-_BITS_BY_PIXEL_TYPE = {("uint8", 1): 8, ("uint16", 1): 16, ("uint8", 3): 24}
+_BITS_BY_PIXEL_TYPE = {(np.uint8, 1): 8, (np.uint16, 1): 16, (np.uint8, 3): 24}
 # Until a table has been asked this share of its size, its memory costs more than it saves.
 _WORTH_A_TABLE = 1 / 32
 
@@ -23,7 +23,7 @@ def label_pixels(
     features: PixelFeatures, classify: Classify, n_labels: int
 ) -> tuple[Labels, Tally]:
     image = features.image
-    labels = np.zeros(image.n_pixels, np.int32)
+    labels = (np.empty if image.valid is None else np.zeros)(image.n_pixels, np.int32)
 
     def label_chunk(where: slice | Array) -> Floats:
         chunk_labels = labels[where]
@@ -40,10 +40,11 @@ def label_pixels(
 def by_nearest(centers: Floats) -> Classify:
     """Return the classifier that gives label i + 1 to the points nearest to `centers[i]`."""
     centers = np.array(centers, np.float64, order="C")
+    group = dims_at_once(centers.shape[1])
 
     def classify(features: PixelFeatures, where: slice | Array, labels: Labels) -> None:
         planes = features.at(where)
-        nearest(planes, 0, centers, 1, labels, np.empty(len(labels), planes.dtype))
+        nearest(planes, group, 0, centers, 1, labels, np.empty(len(labels), planes.dtype))
 
     return classify
 
@@ -60,7 +61,7 @@ def recalling(classify: Classify, n_labels: int) -> Classify:
         nonlocal n_seen
         n_seen += len(labels)
         image, space = features.image, features.space
-        n_bits = _BITS_BY_PIXEL_TYPE.get((image.pixels.dtype.name, image.n_channels))
+        n_bits = _BITS_BY_PIXEL_TYPE.get((image.pixels.dtype.type, image.n_channels))
         n_asked = max(n_seen, image.n_pixels)
         if n_bits is None or space.spatial_weight or n_asked < _WORTH_A_TABLE * 2**n_bits:
             classify(features, where, labels)

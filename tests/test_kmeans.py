@@ -205,3 +205,12 @@ def test_bad_input(estimator, points, weights, message):
 def test_counts_past_the_limits_are_refused(options):
     with pytest.raises(SegkitError, match="at most"):
         KMeans(**options).fit([[0.0], [1.0]])
+
+
+@pytest.mark.parametrize("n_dims", [1, 4, 9, 17, 70])
+def test_the_nearest_centre_in_any_number_of_dimensions(n_dims):
+    points = np.random.default_rng(n_dims).normal(size=(1300, n_dims))
+    fitted = KMeans(7, points[:7], max_iter=2).fit(points)
+    squares = np.square(points[:, None] - fitted.cluster_centers_).sum(axis=2)
+    np.testing.assert_array_equal(fitted.labels_, squares.argmin(axis=1))
+    assert fitted.inertia_ == pytest.approx(squares.min(axis=1).sum())

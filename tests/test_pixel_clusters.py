@@ -235,3 +235,9 @@ def test_many_centres_are_still_the_nearest(kind):
 def test_features_of_a_file_can_be_whitened():
     points = pixel_features(IMAGES / "coffee.jpg", whiten=True)
     np.testing.assert_allclose(np.cov(points.T), np.eye(3), atol=0.02)
+
+
+@pytest.mark.parametrize("value", [(255, 255, 255), (201, 77, 255)])
+def test_a_million_equal_pixels_have_exactly_their_colour(value):
+    seg = segment(np.full((1000, 1000, 3), value, np.uint8), KMeans(1))
+    assert (seg.colors[1].tolist(), seg.areas[1]) == (list(value), 10**6)

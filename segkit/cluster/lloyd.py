@@ -28,11 +28,11 @@ def lloyd(planes: Planes, weights: Floats, starts: Floats, max_iter: int, tol: f
     labels = np.full((n_runs, n_points), -1, np.int32)
     totals = np.zeros((n_runs, n_clusters + 1, n_dims + 2))
     running = np.ones(n_runs, np.bool_)
-    chunk = chunk_size(n_dims, n_runs * n_clusters)
+    chunk, group = chunk_size(n_dims, n_runs * n_clusters), kernels.dims_at_once(n_dims)
 
     def reassign(start: int, stop: int) -> Floats:
         changes = np.zeros(totals.shape)
-        kernels.reassign(planes, weights, start, stop, centers, running, labels, changes)
+        kernels.reassign(planes, group, weights, start, stop, centers, running, labels, changes)
         return changes
 
     n_steps = np.zeros(n_runs, np.int64)

@@ -33,9 +33,10 @@ def nearest(planes: Planes, centers: Floats) -> tuple[Labels, Floats]:
     n_dims, n_points = planes.shape
     labels, distances = np.empty(n_points, np.int32), np.empty(n_points, planes.dtype)
     centers = np.array(centers, np.float64, order="C")
+    group = kernels.dims_at_once(n_dims)
 
     def search(start: int, stop: int) -> None:
-        kernels.nearest(planes, start, centers, 0, labels[start:stop], distances[start:stop])
+        kernels.nearest(planes, group, start, centers, 0, labels[start:stop], distances[start:stop])
 
     map_chunks(search, n_points, chunk_size(n_dims, len(centers)))
     return labels, distances

@@ -14,14 +14,14 @@ from numba.core.runtime.nrt import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Count = tuple[int, ...]
-_MOST_UNROLLED = 8
+MOST_UNROLLED = 8
 # The lean cache rests on Numba's private parts, so later versions get the usual one.
 _NEWEST_TRIED_NUMBA = (0, 68)
 
 
 def unrolled(count: int) -> Count:
     """Return a tuple whose length, which Numba knows when it compiles, is `count`; 0 if large."""
-    return (0,) * count if count <= _MOST_UNROLLED else ()
+    return (0,) * count if count <= MOST_UNROLLED else ()
 
 
 class _LeanCache(caching.FunctionCache):

@@ -4,79 +4,82 @@ Distances are sums of squared differences. The usual |x|^2 - 2 x.c + |c|^2 cance
 origin, and is no faster where additions run beside multiplications.
 """
 
+import math
+
 import numpy as np
 
 from segkit.arrays import Array, Floats, Labels, Mask, Planes
-from segkit.kernels.jit import inline, kernel, summing_kernel
+from segkit.kernels.jit import MOST_UNROLLED, Count, inline, kernel, summing_kernel, unrolled
 
-BLOCK = 512
+_BLOCK, _RUN, _FEW = 512, 4096, 4
+_STRIDE = _BLOCK + 16  # Keeps the planes of a block out of each other's cache sets.
+
+
+def dims_at_once(n_dims: int) -> Count:
+    """Return the size of the equal groups in which the kernels take the dimensions."""
+    return unrolled(math.ceil(n_dims / math.ceil(n_dims / MOST_UNROLLED)))
 
 
 @inline
-def _add_squares(total: float, x: float, y: float, z: float, center: tuple[float, ...]) -> float:
-    dx, dy, dz = x - center[0], y - center[1], z - center[2]
-    return total + dx * dx + dy * dy + dz * dz
-
-
-@inline
-def _corner(centers: Floats, row: int, dim: int) -> tuple[float, ...]:
-    return centers[row, dim], centers[row, dim + 1], centers[row, dim + 2]
+def _add_squares(
+    total: float, values: Floats, i: int, group: Count, center: Floats, at: int
+) -> float:
+    for dim in range(len(group)):
+        gap = values[dim * _STRIDE + i] - center[np.uint64(at + dim)]
+        total += gap * gap
+    return total
 
 
 @kernel
 def nearest(
-    planes: Planes, start: int, centers: Floats, first: int, labels: Labels, distances: Floats
+    planes: Planes,
+    group: Count,
+    start: int,
+    centers: Floats,
+    first: int,
+    labels: Labels,
+    distances: Floats,
 ) -> None:
     """Find the nearest centre, counted from `first`, of the `len(labels)` points from `start`.
 
-    Writes squared distances too. Ties go to the earlier centre. Four centres and three
+    Writes squared distances too. Ties go to the earlier centre. A few centres and a `group` of
     dimensions are taken at a time, so that most of the work stays in registers.
     """
     n_dims, n_centers = planes.shape[0], len(centers)
-    padded = np.empty(((n_centers + 3) // 4 * 4, (n_dims + 2) // 3 * 3), planes.dtype)
-    for row in range(padded.shape[0]):
-        for dim in range(padded.shape[1]):
-            padded[row, dim] = centers[min(row, n_centers - 1), dim] if dim < n_dims else 0
-    scratch = np.empty(5 * BLOCK, planes.dtype)
-    for i in range(5 * BLOCK):
-        scratch[i] = 0
-    zeros = scratch[4 * BLOCK :]
-
-    for offset in range(0, len(labels), BLOCK):
-        size, begin = min(BLOCK, len(labels) - offset), start + offset
+    last = (n_dims - 1) // len(group) * len(group)
+    width = last + len(group)
+    padded = np.zeros((n_centers + _FEW) * width, planes.dtype)
+    for row in range(n_centers + _FEW):
+        for dim in range(n_dims):
+            padded[row * width + dim] = centers[min(row, n_centers - 1), dim]
+    # In one block, the compiler can see that the planes overlap no output.
+    block, so_far = np.zeros(width * _STRIDE, planes.dtype), np.zeros(_FEW * _STRIDE, planes.dtype)
+    for offset in range(0, len(labels), _BLOCK):
+        size = min(_BLOCK, len(labels) - offset)
+        for dim in range(n_dims):
+            source, target = planes[dim, start + offset :], block[dim * _STRIDE :]
+            for i in range(size):
+                target[i] = source[i]
         owner, best = labels[offset:], distances[offset:]
         for i in range(size):
             owner[i], best[i] = first, np.inf
-        for row in range(0, len(padded), 4):
-            for dim in range(0, n_dims, 3):
-                xs = planes[dim, begin:]
-                ys = planes[dim + 1, begin:] if dim + 1 < n_dims else zeros
-                zs = planes[dim + 2, begin:] if dim + 2 < n_dims else zeros
-                a, b = _corner(padded, row, dim), _corner(padded, row + 1, dim)
-                c, d = _corner(padded, row + 2, dim), _corner(padded, row + 3, dim)
-                if dim + 3 < n_dims:
-                    for i in range(size):
-                        x, y, z = xs[i], ys[i], zs[i]
-                        scratch[i] = _add_squares(scratch[i], x, y, z, a)
-                        scratch[i + BLOCK] = _add_squares(scratch[i + BLOCK], x, y, z, b)
-                        scratch[i + 2 * BLOCK] = _add_squares(scratch[i + 2 * BLOCK], x, y, z, c)
-                        scratch[i + 3 * BLOCK] = _add_squares(scratch[i + 3 * BLOCK], x, y, z, d)
-                    continue
-                label_a, label_b = np.int32(first + row), np.int32(first + row + 1)
-                label_c, label_d = np.int32(first + row + 2), np.int32(first + row + 3)
+        for row in range(0, n_centers, _FEW):
+            for dim in range(0, last, len(group)):
+                values, few = block[dim * _STRIDE :], padded[row * width + dim :]
                 for i in range(size):
-                    x, y, z, least, label = xs[i], ys[i], zs[i], best[i], owner[i]
-                    to_a = _add_squares(scratch[i], x, y, z, a)
-                    to_b = _add_squares(scratch[i + BLOCK], x, y, z, b)
-                    to_c = _add_squares(scratch[i + 2 * BLOCK], x, y, z, c)
-                    to_d = _add_squares(scratch[i + 3 * BLOCK], x, y, z, d)
-                    label, least = (label_a if to_a < least else label), min(least, to_a)
-                    label, least = (label_b if to_b < least else label), min(least, to_b)
-                    label, least = (label_c if to_c < least else label), min(least, to_c)
-                    owner[i], best[i] = (label_d if to_d < least else label), min(least, to_d)
-            if n_dims > 3:
-                for i in range(4 * BLOCK):
-                    scratch[i] = 0
+                    for n in range(_FEW):
+                        at = np.uint64(n * _STRIDE + i)
+                        so_far[at] = _add_squares(so_far[at], values, i, group, few, n * width)
+            values, few = block[last * _STRIDE :], padded[row * width + last :]
+            for i in range(size):
+                least, label = best[i], owner[i]
+                for n in range(_FEW):
+                    total = _add_squares(so_far[n * _STRIDE + i], values, i, group, few, n * width)
+                    label = np.int32(first + row + n) if total < least else label
+                    least = min(least, total)
+                owner[i], best[i] = label, least
+            for i in range(len(so_far) if last else 0):
+                so_far[i] = 0
 
 
 @summing_kernel
@@ -90,6 +93,7 @@ def weighted_sum(values: Floats, weights: Floats) -> float:
 @kernel
 def reassign(
     planes: Planes,
+    group: Count,
     weights: Floats,
     start: int,
     stop: int,
@@ -105,16 +109,16 @@ def reassign(
     than summing afresh. Row k takes what leaves label -1, and has the inertia in its first place.
     """
     n_dims, n_centers = planes.shape[0], centers.shape[1]
-    owner, distances = np.empty(8 * BLOCK, np.int32), np.empty(8 * BLOCK, planes.dtype)
-    moved = np.empty(8 * BLOCK, np.uint32)
+    owner, distances = np.empty(_RUN, np.int32), np.empty(_RUN, planes.dtype)
+    moved = np.empty(_RUN, np.uint32)
     first = int(np.int64(0))  # A literal 0 would compile `nearest` a second time.
     for run in range(len(centers)):
         if not running[run]:
             continue
         gains, inertia = changes[run], 0.0
-        for begin in range(start, stop, 8 * BLOCK):
-            size = min(8 * BLOCK, stop - begin)
-            nearest(planes, begin, centers[run], first, owner[:size], distances)
+        for begin in range(start, stop, _RUN):
+            size = min(_RUN, stop - begin)
+            nearest(planes, group, begin, centers[run], first, owner[:size], distances)
             inertia += weighted_sum(distances[:size], weights[begin:])
             previous, n_moved = labels[run, begin:], np.uint64(0)
             for i in range(size):

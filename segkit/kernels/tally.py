@@ -5,6 +5,8 @@ import numpy as np
 from segkit.arrays import Array, Labels
 from segkit.kernels.jit import Count, kernel
 
+_BITS, _PACKED_RUN = 18, 4080
+
 
 @kernel
 def add_by_label(labels: Labels, samples: Array, unrolled: Count, totals: Array) -> None:
@@ -21,6 +23,30 @@ def add_by_label(labels: Labels, samples: Array, unrolled: Count, totals: Array)
         for channel in range(n_channels):
             sums[row + np.uint64(channel)] += flat[np.uint64(n_channels * i + channel)]
         sums[row + np.uint64(n_channels)] += 1
+
+
+@kernel
+def add_bytes_by_label(labels: Labels, samples: Array, totals: Array) -> None:
+    """Do the same for (N, 3) bytes, with a pixel's four sums packed into one addition.
+
+    `totals` is (labels, 4). Each of four lanes takes under 1,024 pixels before it is unpacked.
+    """
+    flat, sums = samples.reshape(-1), np.zeros(4 * len(totals), np.uint64)
+    packed, places = np.empty(_PACKED_RUN, np.uint64), np.empty(_PACKED_RUN, np.uint32)
+    for start in range(0, len(labels), _PACKED_RUN):
+        run, values = labels[start : start + _PACKED_RUN], flat[3 * start :]
+        for i in range(len(run)):
+            word = np.uint64(1)
+            for channel in range(2, -1, -1):
+                word = word << np.uint64(_BITS) | np.uint64(values[3 * i + channel])
+            packed[i], places[i] = word, 4 * run[i] + (i & 3)
+        for i in range(len(run)):
+            sums[places[i]] += packed[i]
+        for place in range(len(sums)):
+            for column in range(4):
+                field = sums[place] >> np.uint64(_BITS * column)
+                totals[place >> 2, column] += field & np.uint64((1 << _BITS) - 1)
+            sums[place] = 0
 
 
 @kernel

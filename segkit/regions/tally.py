@@ -13,6 +13,7 @@ from segkit.kernels.jit import unrolled
 from segkit.parallel import map_chunks
 
 _CHUNK = 1 << 18
+_MOST_PACKED = 64
 
 
 class Tally(NamedTuple):
@@ -65,6 +66,10 @@ class Tallied:
 
 def sums_by_label(labels: Labels, samples: Array, n_labels: int) -> Floats:
     """Return the rows of a `Tally` for (N, C) samples."""
+    if samples.dtype == np.uint8 and samples.shape[1] == 3 and n_labels <= _MOST_PACKED:
+        packed = np.zeros((n_labels + 1, 4), np.uint64)
+        kernels.add_bytes_by_label(labels, samples, packed)
+        return packed.astype(np.float64)
     n_lanes = 4 if n_labels < 1024 else 1
     dtype = np.int64 if samples.dtype.kind == "u" else np.float64
     totals = np.zeros((n_lanes, n_labels + 1, samples.shape[1] + 1), dtype)
