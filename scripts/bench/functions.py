@@ -81,10 +81,13 @@ def objects(inputs: Inputs) -> Iterator[Work]:
         picture = getattr(inputs, kind)
         peer = partial(felzenszwalb, np.atleast_3d(picture)[..., :3], 400, 1.5, 2000)
         yield Work(f"Objects, {name}", partial(segment, picture), "felzenszwalb", peer, 2)
-    for name, radii in {"tiny": (1, 1), "huge": (photo.shape[1] / 4, 60)}.items():
-        ours = partial(segment, photo, SpatialMeanShift(*radii))
-        peer = partial(felzenszwalb, photo, 400, 1.5, 2000)
-        yield Work(f"Objects, {name} radii", ours, "felzenszwalb", peer, 2)
+    ours = partial(segment, photo, SpatialMeanShift(1, 1))
+    peer = partial(felzenszwalb, photo, 400, 1.5, 2000)
+    yield Work("Objects, tiny radii", ours, "felzenszwalb", peer, 2)
+    radii = photo.shape[1] // 12, 60
+    ours = partial(segment, photo, SpatialMeanShift(*radii))
+    peer = partial(cv2.pyrMeanShiftFiltering, photo, *radii, maxLevel=0)
+    yield Work("Objects, huge radii", ours, "OpenCV's filter at those radii", peer, 0.15)
     yield Work("`cut`", partial(segment(photo).cut, 50))
     for kind in ("photo", "noise", "drawing"):
         picture = getattr(inputs, kind)

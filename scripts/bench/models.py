@@ -56,7 +56,7 @@ def gigapixels(photo: Array) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         segkit.fit(photo, segkit.KMeans(5)).save(folder / "m.json")
-        arguments = ["apply", "m.json", "in.tif", "--labels", "l.tif", "--table", "t.csv", "-f"]
+        arguments = ["apply", "m.json", "in.tif", "--labels", "l.tif", "--table", "t.csv", "-fq"]
         per_pixel = []
         for side in (28, 88):
             write_mosaic(folder / "in.tif", photo, side)

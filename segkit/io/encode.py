@@ -33,8 +33,7 @@ def is_signed(path: Path) -> bool:
 
 
 def write_png(file: BinaryIO, samples: Array) -> None:
-    """Write 8 or 16 bits. libpng would take twice as long, for a larger file."""
-    from imagecodecs import deflate_encode
+    """Write 8 or 16 bits. libpng would take longer, for a larger file."""
 
     def write_chunk(kind: bytes, data: bytes) -> None:
         checksum = zlib.crc32(data, zlib.crc32(kind))
@@ -45,25 +44,33 @@ def write_png(file: BinaryIO, samples: Array) -> None:
     file.write(b"\x89PNG\r\n\x1a\n")
     write_chunk(b"IHDR", struct.pack(">IIBB3x", *layout))
     write_chunk(b"tEXt", b"Comment\0" + SIGNATURE.encode())
-    lines: Any = _scanlines(samples)
-    stream = bytes(deflate_encode(lines, level=1))
+    stream = _compressed_rows(samples)
     for start in range(0, len(stream), _PNG_CHUNK_BYTES):
         write_chunk(b"IDAT", stream[start : start + _PNG_CHUNK_BYTES])
     write_chunk(b"IEND", b"")
 
 
-def _scanlines(samples: Array) -> Array:
-    """Return PNG's rows: flat colours as they are, photographs as differences to the row above."""
+def _compressed_rows(samples: Array) -> bytes:
+    """Return flat colours as they are, and photographs as differences to the row above."""
     big_endian = np.ascontiguousarray(samples, samples.dtype.newbyteorder(">"))
     rows = big_endian.reshape(len(samples), -1).view(np.uint8)
-    lines = np.zeros((len(rows), 1 + rows.shape[1]), np.uint8)
+    lines: Any = np.zeros((len(rows), 1 + rows.shape[1]), np.uint8)
     probe = samples[:: 1 + len(samples) // 16]
     if np.count_nonzero(probe[:, 1:] != probe[:, :-1]) < probe.size / 3:
         lines[:, 1:] = rows
-    else:
-        lines[0, 1:], lines[1:, 0] = rows[0], _PNG_UP_FILTER
-        np.subtract(rows[1:], rows[:-1], out=lines[1:, 1:])
-    return lines
+        return _deflated(lines)
+    # ISA-L is twice as quick. It packs photographs nearly as well, but not flat colours.
+    from isal import isal_zlib
+
+    lines[0, 1:], lines[1:, 0] = rows[0], _PNG_UP_FILTER
+    np.subtract(rows[1:], rows[:-1], out=lines[1:, 1:])
+    return isal_zlib.compress(lines, 1)
+
+
+def _deflated(data: Any) -> bytes:
+    from imagecodecs import deflate_encode
+
+    return bytes(deflate_encode(data, level=1))
 
 
 def write_tiff(
@@ -95,11 +102,9 @@ class TileFormat(NamedTuple):
     dtype: np.dtype[Any]
 
     def encode(self, plane: Array) -> bytes:
-        from imagecodecs import deflate_encode
-
-        tile: Any = np.zeros(self.shape, self.dtype)
+        tile = np.zeros(self.shape, self.dtype)
         tile[: plane.shape[0], : plane.shape[1]] = plane
-        return bytes(deflate_encode(tile, level=1))
+        return _deflated(tile)
 
     def write(
         self,
