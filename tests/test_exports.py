@@ -114,6 +114,18 @@ def test_overlay_changes_only_the_borders(tmp_path):
     assert np.array_equal(cv2.imread(str(tmp_path / "a.png")), seg.overlay())
 
 
+@pytest.mark.parametrize("width", [1, 2, 3, 4, 7, 12, 45])
+def test_wide_overlay_lines_are_the_thin_ones_dilated(width):
+    labels = 1 + (np.random.default_rng(width).random((400, 3000)) < 0.1 / width**2)
+    labels[0, 0] = labels[-1, -1] = 2
+    seg = result(labels.astype(np.int32), np.zeros((400, 3000, 3), np.uint8))
+    thin = (np.diff(labels, axis=0, append=labels[-1:]) != 0) | (
+        np.diff(labels, axis=1, append=labels[:, -1:]) != 0
+    )
+    expected = cv2.dilate(thin.astype(np.uint8), np.ones((width, width), np.uint8))
+    assert np.array_equal(seg.overlay(width=width).any(axis=2), expected)
+
+
 def test_classes_show_in_their_palette():
     seg = result(*halves(), n_labels=3, **CLASSES)
     assert seg.render("distinct")[4, 2].tolist() == [0, 0, 200]

@@ -69,7 +69,7 @@ def overlay(seg: Segmentation, color: ArrayLike | None = None, width: int | None
         if canvas.valid is not None:
             _clear(strip, ~canvas.valid[rows])
 
-    _by_strips(labels, draw)
+    _by_strips(labels, draw, least_rows=4 * width)  # A strip also reads the lines' reach around it.
     return replace(canvas, pixels=pixels)
 
 
@@ -85,9 +85,9 @@ def cutout(image: Image, keep: Mask) -> Image:
     return replace(image, pixels=pixels, valid=keep, has_alpha=True, stated_range=image.value_range)
 
 
-def _by_strips(plane: Array, work: Callable[[slice], None]) -> None:
+def _by_strips(plane: Array, work: Callable[[slice], None], least_rows: int = 1) -> None:
     height, width = plane.shape
-    map_chunks(lambda top, end: work(slice(top, end)), height, max(1, _CHUNK // width))
+    map_chunks(lambda top, end: work(slice(top, end)), height, max(least_rows, _CHUNK // width))
 
 
 def _paint(labels: Labels, table: Array, out: Array, where: Mask | None = None) -> None:
@@ -116,15 +116,21 @@ def _tint(labels: Labels, tints: Array, out: Array) -> None:
 
 def _borders(labels: Labels, rows: slice, width: int) -> Mask:
     """Return the pixels of these rows that lie on a line between two labels."""
-    top = max(0, rows.start - width)
-    near = labels[top : rows.stop + width]
+    before, after = width // 2, (width - 1) // 2
+    top = max(0, rows.start - before)
+    near = labels[top : rows.stop + after + 1]
     edges = np.zeros(near.shape, np.bool_)
     np.not_equal(near[:, :-1], near[:, 1:], out=edges[:, :-1])
     edges[:-1] |= near[:-1] != near[1:]
-    for step in range(1, width):  # Grow to either side in turn, so that the line stays centred.
-        to, source = (np.s_[1:], np.s_[:-1]) if step % 2 else (np.s_[:-1], np.s_[1:])
-        edges[to] |= edges[source]
-        edges[:, to] |= edges[:, source]
+    # By doubling, not with cv2.dilate: loading OpenCV takes longer than the whole overlay.
+    for reach, is_forward in ((before, True), (after, False)):
+        grown = 0
+        while step := min(grown + 1, reach - grown):
+            late, early = np.s_[step:], np.s_[:-step]
+            to, source = (late, early) if is_forward else (early, late)
+            edges[to] |= edges[source]
+            edges[:, to] |= edges[:, source]
+            grown += step
     return edges[rows.start - top : rows.stop - top]
 
 
