@@ -40,7 +40,7 @@ def check(source: str, folder: Path) -> None:
     for command, output in COMMANDS.items():
         run("segkit", *command.split(), "--quiet")
         if not (folder / output).read_bytes().startswith(b"\x89PNG"):
-            raise SystemExit(f"segkit {command} wrote no picture")
+            raise SystemExit(f"segkit {command} wrote no image")
         print(f"From the {source} install: segkit {command}")
 
 

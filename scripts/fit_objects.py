@@ -1,4 +1,4 @@
-"""Refit the weights behind SpatialMeanShift on a folder of BSDS500 pictures.
+"""Refit the weights behind SpatialMeanShift on a folder of BSDS500 images.
 
 Usage: python scripts/fit_objects.py BSDS_FOLDER/train
 
@@ -16,8 +16,8 @@ from objects.fit_network import first_layers, fit_network
 from rich.progress import track
 from threadpoolctl import threadpool_limits
 
-from segkit.regions.network import Layer, Network
-from segkit.regions.weights import SHIPPED, Weights
+from segkit.methods.objects.network import Layer, Network
+from segkit.methods.objects.weights import SHIPPED, Weights
 
 
 def main() -> None:
@@ -38,7 +38,7 @@ def main() -> None:
     originals = cases[: len(examples)]
     models = leveled(fit_models(cases, rng), originals)
     Weights(layers, models).save(arguments.output)
-    print(f"Wrote {arguments.output}. On the fitted pictures: {sweep(originals, models, [0])[0]}")
+    print(f"Wrote {arguments.output}. On the fitted images: {sweep(originals, models, [0])[0]}")
 
 
 def new_layers(examples: list[Example], n_steps: int) -> list[Layer]:

@@ -1,4 +1,4 @@
-"""Make images/objects.jpg: sample pictures above what `segment` finds in them, by default."""
+"""Make images/objects.jpg: sample images above what `segment` finds in them, by default."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 import segkit
-from segkit.arrays import Array
+from segkit.support.arrays import Array
 
 IMAGES = Path(__file__).resolve().parents[1] / "images"
 NAMES = ("coffee.jpg", "rocket.jpg", "stain.jpg", "coins.png")

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import textwrap
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,7 @@ from segkit.cli import COMMANDS, cli
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 NOTE = "<!-- Written by scripts/refresh_reference.py. -->"
 _SECTIONS = {
-    "Pictures": "segment SpatialMeanShift Segmentation mean_shift_filter read_image Image "
+    "Images": "segment SpatialMeanShift Segmentation mean_shift_filter read_image Image "
     "pixel_features",
     "Points": "KMeans MeanShift Whitener BayesClassifier elbow crosscheck matrix_power distances",
     "Models": "fit Model",
@@ -24,7 +25,8 @@ _SECTIONS = {
 }
 # Members that other modules of segkit need, and users do not.
 _INTERNAL = {
-    *("applier", "build_tree", "checked_n_clusters", "classes", "climb_for", "extents"),
+    *("checked_n_clusters", "classes", "classifiers", "climb_for", "cluster_pixels", "extents"),
+    *("landmarks", "n_valid", "row_labels", "rows", "runs", "segment", "segment_tiles"),
     *("masked", "require_pixels", "samples", "valid_in"),
 }
 
@@ -94,9 +96,17 @@ def _call(name: str, thing: Any) -> str:
 def _prose(thing: Any, inline: bool = False) -> str:
     """Return a docstring as Markdown, with its arguments and attributes as lists."""
     text = re.sub(r"\n {8}", " ", inspect.getdoc(thing) or "")
+    example = re.search(r"\n\nExample:\n((?: {4}.*\n?)+)", text)
+    text = text.replace(example[0], "\n\nEXAMPLE\n") if example else text
+    text = re.sub(
+        r"(?m)^(Returns|References):((?:\n {4}.*)+)", lambda m: " ".join(m[0].split()), text
+    )
     text = re.sub(r"^Args:\n", "", text, flags=re.MULTILINE)
     text = re.sub(r"^ {4}([\w, ]+):", r"- `\1`:", text, flags=re.MULTILINE)
     text = re.sub(r":\n {4}", ": ", text).replace(":\n- ", ":\n\n- ")
+    if example:
+        text = text.replace("EXAMPLE", f"```pycon\n{textwrap.dedent(example[1]).strip()}\n```")
+    text = text.strip()
     return re.sub(r"\n+", "\n  ", text) if inline else text
 
 

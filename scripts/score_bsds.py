@@ -1,4 +1,4 @@
-"""Score segmentation methods against people's, on a folder of BSDS500 pictures.
+"""Score segmentation methods against people's, on a folder of BSDS500 images.
 
 Usage: python scripts/score_bsds.py BSDS_FOLDER/val [METHOD...] [--scale FACTOR]
 
@@ -16,7 +16,7 @@ from objects.bsds import Example, Scores, compare, overlaps, read_folder, summar
 from skimage.segmentation import felzenszwalb, slic
 
 import segkit
-from segkit.arrays import Array
+from segkit.support.arrays import Array
 
 Method = Callable[[Array], Array]
 
@@ -33,7 +33,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path, help="pairs of ID.jpg and ID.mat")
     parser.add_argument("methods", nargs="*", default=["segkit"], help=", ".join(METHODS))
-    parser.add_argument("--scale", type=float, default=1, help="resize the pictures first")
+    parser.add_argument("--scale", type=float, default=1, help="resize the images first")
     arguments = parser.parse_args()
     examples = read_folder(arguments.folder)
     for name in arguments.methods:

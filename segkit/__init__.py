@@ -8,49 +8,49 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from segkit import plot as plot
-    from segkit.analysis import crosscheck as crosscheck
-    from segkit.analysis import elbow as elbow
+    from segkit.analysis.crosscheck import crosscheck as crosscheck
+    from segkit.analysis.elbow import elbow as elbow
     from segkit.cluster import distances as distances
     from segkit.cluster.bayes import BayesClassifier as BayesClassifier
     from segkit.cluster.distances import matrix_power as matrix_power
-    from segkit.cluster.kmeans import KMeans as KMeans
-    from segkit.cluster.meanshift import MeanShift as MeanShift
     from segkit.cluster.whiten import Whitener as Whitener
     from segkit.errors import SegkitError as SegkitError
     from segkit.errors import SegkitWarning as SegkitWarning
+    from segkit.filters.mean_shift import mean_shift_filter as mean_shift_filter
     from segkit.image import Image as Image
-    from segkit.io.read import read_image as read_image
+    from segkit.methods.kmeans import KMeans as KMeans
+    from segkit.methods.meanshift import MeanShift as MeanShift
+    from segkit.methods.objects.method import SpatialMeanShift as SpatialMeanShift
     from segkit.model.fitting import fit as fit
     from segkit.model.model import Model as Model
-    from segkit.parallel import threads as threads
     from segkit.pipeline import pixel_features as pixel_features
     from segkit.pipeline import segment as segment
-    from segkit.regions.filter import mean_shift_filter as mean_shift_filter
-    from segkit.regions.spatial import SpatialMeanShift as SpatialMeanShift
+    from segkit.read.files import read_image as read_image
     from segkit.segmentation import Segmentation as Segmentation
+    from segkit.support.parallel import threads as threads
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "BayesClassifier": "cluster.bayes",
     "Image": "image",
-    "KMeans": "cluster.kmeans",
-    "MeanShift": "cluster.meanshift",
+    "KMeans": "methods.kmeans",
+    "MeanShift": "methods.meanshift",
     "Model": "model.model",
     "SegkitError": "errors",
     "SegkitWarning": "errors",
     "Segmentation": "segmentation",
-    "SpatialMeanShift": "regions.spatial",
+    "SpatialMeanShift": "methods.objects.method",
     "Whitener": "cluster.whiten",
-    "crosscheck": "analysis",
-    "elbow": "analysis",
+    "crosscheck": "analysis.crosscheck",
+    "elbow": "analysis.elbow",
     "fit": "model.fitting",
     "matrix_power": "cluster.distances",
-    "mean_shift_filter": "regions.filter",
+    "mean_shift_filter": "filters.mean_shift",
     "pixel_features": "pipeline",
-    "read_image": "io.read",
+    "read_image": "read.files",
     "segment": "pipeline",
-    "threads": "parallel",
+    "threads": "support.parallel",
 }
 _MODULES = {"distances": "cluster.distances", "plot": "plot"}
 __all__ = [*_HOMES, *_MODULES]

@@ -2,7 +2,17 @@
 
 
 class SegkitError(ValueError):
-    """Bad input. The message names the cause and the remedy, in one line."""
+    """Bad input. The message names the cause and the remedy, in one line.
+
+    Example:
+        >>> segkit.KMeans(0).fit([[1], [2]])
+        Traceback (most recent call last):
+        segkit.errors.SegkitError: k (n_clusters) must be a whole number of at least 1, not 0
+    """
+
+
+class UsageError(SegkitError):
+    """What was asked for contradicts itself, whatever the files hold."""
 
 
 class NotFittedError(SegkitError, AttributeError):
@@ -18,7 +28,14 @@ class MissingExtraError(SegkitError):
 
 
 class SegkitWarning(UserWarning):
-    """The result is right, but is not all that was asked for."""
+    """The result is right, but is not all that was asked for.
+
+    Example:
+        >>> import warnings
+        >>> with warnings.catch_warnings(action="ignore", category=segkit.SegkitWarning):
+        ...     len(segkit.KMeans(5).fit([[1], [2]]).cluster_centers_)
+        2
+    """
 
 
 def cause_of(error: Exception) -> str:

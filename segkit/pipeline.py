@@ -1,52 +1,29 @@
-"""From a picture to its Segmentation."""
+"""From an image to its Segmentation."""
 
 from __future__ import annotations
 
-import os
-from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias
+import inspect
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from numpy.typing import ArrayLike
 
-from segkit import checks
-from segkit.arrays import Floats
-from segkit.cluster.estimator import Clusterer
 from segkit.errors import SegkitError
-from segkit.features import FeatureSpace, PixelFeatures
-from segkit.image import Image, as_image
-from segkit.regions.tally import Tally, number_by_size
+from segkit.features.sampling import features_of
+from segkit.image import Image
+from segkit.image.calibration import StatedPixelSize
+from segkit.image.tiled import TiledImage
+from segkit.methods import Method, TiledMethod, VideoMethod
+from segkit.read.options import ReadOptions, Source
 from segkit.segmentation import Segmentation
-
-if TYPE_CHECKING:
-    from segkit.cluster.kmeans import KMeans
-    from segkit.cluster.meanshift import MeanShift
-    from segkit.regions.spatial import SpatialMeanShift
-
-Source: TypeAlias = "str | os.PathLike[str] | Image | ArrayLike"
-
-
-def is_surely_picture(source: object) -> bool:
-    """Whether this is a path, an Image or a Pillow image. An array may be something else."""
-    return isinstance(source, str | os.PathLike | Image) or hasattr(source, "getbands")
-
-
-def load(
-    source: Source,
-    channels: str | None = None,
-    mask: ArrayLike | None = None,
-    value_range: tuple[float, float] | None = None,
-) -> Image:
-    """Return the picture for a path or an array."""
-    if isinstance(source, str | os.PathLike):
-        from segkit.io.read import read_image
-
-        source = read_image(source)
-    return as_image(source, channels, mask, value_range)
+from segkit.support import checks
+from segkit.support.arrays import Floats, is_dask_array
+from segkit.tiled.lazy import LazySegmentation
 
 
 def segment(
     image: Source,
-    method: SpatialMeanShift | KMeans | MeanShift | None = None,
+    method: Method | None = None,
     *,
     n_regions: int | None = None,
     space: str | None = None,
@@ -57,8 +34,10 @@ def segment(
     channels: str | None = None,
     mask: ArrayLike | None = None,
     value_range: tuple[float, float] | None = None,
+    pixel_size: StatedPixelSize | None = None,
+    **options: Any,
 ) -> Segmentation:
-    """Segment a picture.
+    """Segment an image.
 
     Args:
         image: A file's path, an `Image`, or an array of any numeric type: (H, W) grey,
@@ -76,21 +55,84 @@ def segment(
         channels: "rgb" or "bands", for an array that is not in OpenCV's order.
         mask: (H, W), non-zero where pixels count. Transparent and NaN pixels never do.
         value_range: The values of black and white, where the usual ranges do not apply.
+        pixel_size: The side of a pixel, or (x, y), or (x, y, unit), in place of the file's own.
+            Tables then give physical lengths and areas.
+        options: Any further ones that the method takes.
+
+    Returns:
+        A `Segmentation`, whose `labels` are (H, W) and count from 1. For a Dask array and a
+        method that works in tiles it is a `LazySegmentation`.
+
+    Example:
+        >>> seg = segkit.segment("images/coffee.jpg", n_regions=12)
+        >>> seg.labels.shape, seg.n_labels
+        ((400, 600), 12)
     """
-    min_size = checks.whole_number("min_size", min_size)
-    picture = load(image, channels, mask, value_range).require_pixels()
-    if isinstance(method, Clusterer):
-        _refuse_unused("SpatialMeanShift", n_regions=n_regions is not None)
-        features = prepare(picture, space, spatial_weight, whiten)
-        return _without_specks(_find_clusters(features, method, exact), method, min_size)
-    _refuse_unused(
-        "KMeans and MeanShift",
-        space=space is not None,
-        spatial_weight=spatial_weight != 0,
+    if method is None:
+        from segkit.methods.objects.method import SpatialMeanShift
+
+        method = SpatialMeanShift()
+    segmenter = Segmenter(
+        method,
+        n_regions=n_regions,
+        space=space,
+        spatial_weight=spatial_weight,
         whiten=whiten,
         exact=exact,
+        min_size=min_size,
+        **options,
     )
-    return _find_objects(picture, method, n_regions, min_size)
+    reading = ReadOptions(
+        mask=mask, channels=channels, value_range=value_range, pixel_size=pixel_size
+    )
+    if is_dask_array(image) and segmenter.takes_tiles and (tiled := reading.tiled(image)):
+        return segmenter.tiles(tiled)  # type: ignore[return-value]
+    return segmenter.image(reading.image(image))
+
+
+class Segmenter:
+    """A method with options that it accepts, ready for an image, its tiles or a video's frames."""
+
+    def __init__(self, method: Method, **options: Any) -> None:
+        if isinstance(method, type) or not callable(getattr(method, "segment", None)):
+            raise SegkitError(
+                f"method must be one of segkit's, such as KMeans(8) or MeanShift(), not {method!r}"
+            )
+        checks.whole_number("min_size", options.get("min_size", 1))
+        self.method = method
+        self.options = {name: value for name, value in options.items() if _is_given(name, value)}
+        for name in self.options.keys() - _keywords(method.segment):
+            raise SegkitError(
+                f"{name} does not apply to {type(method).__name__}; drop it or change the method"
+            )
+
+    @property
+    def takes_tiles(self) -> bool:
+        method = self.method
+        return isinstance(method, TiledMethod) and set(self.options) <= _keywords(
+            method.segment_tiles
+        )
+
+    def image(self, image: Image) -> Segmentation:
+        return self.method.segment(image, **self.options)
+
+    def tiles(self, image: TiledImage) -> LazySegmentation:
+        assert isinstance(self.method, TiledMethod)
+        return self.method.segment_tiles(image, **self.options)
+
+    def frames(self, frames: Iterable[Image]) -> Iterator[Segmentation]:
+        if isinstance(self.method, VideoMethod):
+            return self.method.segment_frames(frames, **self.options)
+        return map(self.image, frames)
+
+
+def _is_given(name: str, value: object) -> bool:
+    default = (segment.__kwdefaults__ or {}).get(name)
+    return value is not default and not (isinstance(value, int | float) and value == default)
+
+
+def _keywords(function: Callable[..., object]) -> set[str]:
+    return set(inspect.signature(function).parameters)
 
 
 def pixel_features(
@@ -103,70 +145,16 @@ def pixel_features(
     mask: ArrayLike | None = None,
     value_range: tuple[float, float] | None = None,
 ) -> Floats:
-    """Return the (N, D) points that `segment` clusters: one per valid pixel, row by row.
+    """Return the points that `segment` clusters. The arguments mean what they do there.
 
-    The arguments mean what they do in `segment`.
+    Returns:
+        (N, D) floats: one point per valid pixel, row by row. Colour comes first, then x and y.
+
+    Example:
+        >>> black_and_white = np.array([[0, 255]], np.uint8)
+        >>> segkit.pixel_features(black_and_white, spatial_weight=1).round()
+        array([[  0.,  25.,  25.],
+               [100.,  75.,  25.]], dtype=float32)
     """
-    picture = load(image, channels, mask, value_range).require_pixels()
-    return prepare(picture, space, spatial_weight, whiten).all().T
-
-
-def prepare(
-    image: Image, space: str | None = None, spatial_weight: float = 0.0, whiten: bool = False
-) -> PixelFeatures:
-    """Return the features that the clustering methods work on."""
-    features = PixelFeatures(image, FeatureSpace.of(image, space, spatial_weight))
-    if not whiten:
-        return features
-    from segkit.sampling import WHITENING_SAMPLE_SIZE, sample_pixels, whitened
-
-    sample = sample_pixels(features, WHITENING_SAMPLE_SIZE)
-    return replace(features, space=whitened(features.space, sample.points, sample.weights))
-
-
-def _refuse_unused(owner: str, **given: bool) -> None:
-    for name, is_given in given.items():
-        if is_given:
-            raise SegkitError(f"{name} applies only to {owner}; drop it or change the method")
-
-
-def _find_objects(
-    image: Image, method: SpatialMeanShift | None, n_regions: int | None, min_size: int
-) -> Segmentation:
-    from segkit.regions.spatial import SpatialMeanShift
-
-    if method is not None and not isinstance(method, SpatialMeanShift):
-        raise SegkitError(
-            f"method must be segkit's SpatialMeanShift(), KMeans(k) or MeanShift(), not {method!r}"
-        )
-    if n_regions is not None:
-        n_regions = checks.whole_number("n_regions", n_regions)
-    tree = (method or SpatialMeanShift()).build_tree(image, min_size)
-    return Segmentation(image, *tree.cut(n_regions), tree=tree)
-
-
-def _find_clusters(
-    features: PixelFeatures, method: KMeans | MeanShift, exact: bool
-) -> Segmentation:
-    from segkit.cluster.kmeans import KMeans
-
-    if isinstance(method, KMeans):
-        from segkit.pixel_kmeans import segment_kmeans
-
-        return segment_kmeans(features, method, exact)
-    from segkit.pixel_meanshift import segment_meanshift
-
-    return segment_meanshift(features, method, exact)
-
-
-def _without_specks(seg: Segmentation, method: KMeans | MeanShift, min_size: int) -> Segmentation:
-    if min_size == 1 or seg.centers is None:
-        return seg
-    from segkit.regions.components import absorb_small
-
-    labels = absorb_small(seg.image, seg.labels, min_size)
-    tally = Tally.of(seg.image, labels, seg.n_labels)
-    if isinstance(getattr(method, "init", ""), str):
-        tally, old_labels = number_by_size(labels, tally, seg.image.channels)
-        return replace(seg, labels=labels, tally=tally, centers=seg.centers[old_labels[1:] - 1])
-    return replace(seg, labels=labels, tally=tally)
+    checked = ReadOptions(mask=mask, channels=channels, value_range=value_range).image(image)
+    return features_of(checked, space, spatial_weight, whiten).all().T

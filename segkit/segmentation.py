@@ -2,86 +2,142 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from segkit import checks
-from segkit.arrays import Array, Floats, Labels, Mask
-from segkit.draw import pictures
+from segkit.draw import images as draw
 from segkit.errors import SegkitError
-from segkit.image import Image
-from segkit.io import formats, write
-from segkit.io.columns import columns_of, rows_of
-from segkit.io.text import printable
-from segkit.regions.choose import chosen_mask
-from segkit.regions.measure import Extents
-from segkit.regions.tally import Tallied, Tally
+from segkit.export import formats
+from segkit.export import images as export
+from segkit.image.calibration import StatedPixelSize
+from segkit.labels.choose import chosen_mask
+from segkit.labels.columns import columns_of, rows_of
+from segkit.labels.components import connected_regions
+from segkit.labels.given import checked_labels
+from segkit.labels.record import Kind, LabelledImage, Measurements
+from segkit.labels.tally import Tally
+from segkit.read.options import ReadOptions, Source
+from segkit.support import checks
+from segkit.support.arrays import Array, FilePath, Mask
+from segkit.support.text import printable
 
-if TYPE_CHECKING:
-    from segkit.features import FeatureSpace
-    from segkit.regions.tree import MergeTree
 
-FilePath = str | os.PathLike[str]
+class Result(Measurements):
+    """What a `Segmentation` shares with a `LazySegmentation`, which has no pixels at hand."""
+
+    def table(self) -> list[dict[str, Any]]:
+        """Return a row of measurements per label, as `pandas.DataFrame` takes them."""
+        return list(rows_of(columns_of(self)))
+
+    def save_table(self, path: FilePath) -> None:
+        """Write `table()` as CSV or JSON."""
+        from segkit.export.table import writing_table
+
+        with writing_table(self._not_the_input(path)) as table:
+            table.add(columns_of(self))
+
+    def save_geojson(self, path: FilePath) -> None:
+        """Write each label's polygons, with its row of `table()` as properties."""
+        from segkit.export.geojson import write_geojson
+
+        write_geojson(self._not_the_input(path), self)
+
+    def save_labels(self, path: FilePath) -> None:
+        raise NotImplementedError
+
+    def _not_the_input(self, path: FilePath) -> FilePath:
+        with suppress(OSError):
+            if self.image.name and Path(path).samefile(self.image.name):
+                raise SegkitError(f"{printable(path)}: this is the input; choose another name")
+        return path
+
+    def __repr__(self) -> str:
+        size = f"{self.image.width}x{self.image.height}"
+        return f"<{type(self).__name__}: {self.n_labels} labels, {size}>"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Segmentation(Tallied):
-    """A label for every pixel of a picture.
+class Segmentation(LabelledImage, Result):
+    """A label for every pixel of an image. `segment` returns one, and `from_labels` builds one.
 
-    Pictures come back in the input's channel order, type and units; colour made from grey or
+    Images come back in the input's channel order, type and units; colour made from grey or
     bands is BGR. The `save` methods choose the format by the suffix, and write a file whole or
-    not at all. They replace an existing file, unless it is the picture that was segmented.
+    not at all. They replace an existing file, unless it is the image that was segmented.
 
     Attributes:
-        image: The picture that was segmented.
-        labels: int32 (H, W), in 1..n_labels; 0 means no data.
+        image: The image that was segmented.
+        labels: int32 (H, W), from 1 by falling size. 0 means no data, or background.
+        kind: What a label is: a "region", an "object" on a background, a "cluster" or a "class".
+        settings: What the method chose for this image, such as its "bandwidth" or "diameter".
         tally: The sums behind `areas` and `colors`.
-        feature_space: What the pixels were clustered by; None for regions.
+        feature_space: What the pixels were clustered by, for clusters and classes.
         centers: (n_labels, D) cluster centres in that space; row 0 belongs to label 1.
-        bandwidth: The bandwidth that mean shift used, whether given or estimated.
-        tree: The merge tree behind `cut`; None for clusters.
-        names: A model's class names, indexed by label.
-        palette: A model's (n_labels + 1, 3) 8-bit RGB class colours, indexed by label.
-        pixel_size: The side of a pixel in any unit; tables then give areas in its square.
+        tree: The merge tree behind `cut`, if the method builds one.
+
+    Example:
+        >>> row = np.array([[0, 0, 255, 0, 0]], np.uint8)
+        >>> seg = segkit.segment(row, segkit.KMeans(2))
+        >>> seg.labels, seg.areas
+        (array([[1, 1, 2, 1, 1]], dtype=int32), array([0, 4, 1]))
+        >>> seg.regions()
+        <Segmentation: 3 labels, 5x1>
     """
 
-    image: Image
-    labels: Labels
-    tally: Tally
-    feature_space: FeatureSpace | None = None
-    centers: Floats | None = None
-    bandwidth: float | None = None
-    tree: MergeTree | None = None
-    names: tuple[str, ...] | None = None
-    palette: Array | None = None
-    pixel_size: float | None = None
+    @classmethod
+    def from_labels(
+        cls,
+        image: Source,
+        labels: ArrayLike,
+        *,
+        kind: str = "object",
+        pixel_size: StatedPixelSize | None = None,
+        channels: str | None = None,
+        mask: ArrayLike | None = None,
+        value_range: tuple[float, float] | None = None,
+    ) -> Segmentation:
+        """Wrap a label map from any tool, to measure, draw and export it. Its ids are kept.
 
-    @cached_property
-    def extents(self) -> Extents:
-        """Centroids and boxes, indexed by label."""
-        return Extents.of(self.labels, self.areas)
+        Args:
+            image: As in `segment`.
+            labels: (H, W) whole numbers, which may have gaps. 0 is the background.
+            kind: "object" or "region", whose shapes are measured, or "cluster".
+            pixel_size, channels, mask, value_range: As in `segment`.
+
+        Example:
+            >>> seg = segkit.Segmentation.from_labels([[10, 20, 30, 50]], [[0, 7, 99, 99]])
+            >>> [(row["label"], row["mean_gray"]) for row in seg.table()]
+            [(7, 20.0), (99, 40.0)]
+        """
+        kind = Kind(checks.one_of("kind", kind, (Kind.OBJECT, Kind.REGION, Kind.CLUSTER)))
+        options = ReadOptions(
+            mask=mask, channels=channels, value_range=value_range, pixel_size=pixel_size
+        )
+        image = options.image(image)
+        labels, ids, rows = checked_labels(image, labels)
+        tally, has_gaps = Tally.of(image, rows, len(ids) - 1), ids[-1] >= len(ids)
+        return cls(image, labels, tally, kind, ids=ids if has_gaps else None)
 
     def regions(self, min_size: int = 1) -> Segmentation:
-        """Return the 4-connected pieces. Smaller ones than `min_size` join a neighbour."""
-        from segkit.regions.components import connected_regions
+        """Return the 4-connected pieces. Smaller ones than `min_size` join a neighbour.
 
+        A piece of a class or a cluster keeps its name or its number, which tables give.
+        """
         min_size = checks.whole_number("min_size", min_size)
-        labels, tally = connected_regions(self.image, self.labels, min_size)
-        pieces = Segmentation(self.image, labels, tally, pixel_size=self.pixel_size)
-        if self.names is None or min_size > 1:  # A joined piece has no one class.
-            return pieces
-        classes = np.zeros(pieces.n_labels + 1, np.int32)
-        classes[labels] = self.labels
-        names = tuple(self.names[label] for label in classes.tolist())
-        palette = None if self.palette is None else self.palette[classes]
-        return replace(pieces, names=names, palette=palette)
+        labels, tally, came_from = connected_regions(self.image, self.rows, min_size)
+        parents = self.parents if self.kind.has_shape else self.row_labels
+        return Segmentation(
+            self.image,
+            labels,
+            tally,
+            self.kind if self.kind.has_shape else Kind.REGION,
+            settings=self.settings,
+            legend=self.legend,
+            parents=None if parents is None else parents[came_from],
+        )
 
     def cut(self, n_regions: int) -> Segmentation:
         """Return the level of the merge tree that has `n_regions` regions."""
@@ -93,93 +149,66 @@ class Segmentation(Tallied):
     def render(self, colors: str = "mean") -> Array:
         """Return each label in its "mean" colour, or in a "distinct" one.
 
-        Pixels without data are 0, or NaN in floats.
+        Pixels without a label are 0, or NaN in floats.
         """
-        return np.asarray(pictures.filled(self, colors))
+        return np.asarray(draw.filled(self, colors))
 
     def overlay(self, color: ArrayLike | None = None, width: int | None = None) -> Array:
-        """Return the picture with the borders drawn. A model's classes are tinted as well.
+        """Return the image with the borders drawn. A model's classes are tinted as well.
 
         Args:
             color: The lines' (red, green, blue) in 0..255; yellow by default.
-            width: Their width in pixels; by default it grows with the picture.
+            width: Their width in pixels; by default it grows with the image.
         """
-        return np.asarray(pictures.overlay(self, color, width))
+        return np.asarray(draw.overlay(self, color, width))
 
     def mask(self, labels: ArrayLike | None = None, *, at: ArrayLike | None = None) -> Mask:
         """Return a boolean (H, W) mask of one or more labels, or of those at points (x, y)."""
-        return chosen_mask(self.labels, self.n_labels, labels, at)
+        return chosen_mask(self, labels, at)
 
     def cutout(self, labels: ArrayLike | None = None, *, at: ArrayLike | None = None) -> Array:
-        """Return the picture with all but `mask(labels, at=at)` erased. Colour gains alpha."""
-        return np.asarray(pictures.cutout(self.image, self.mask(labels, at=at)))
-
-    def table(self) -> list[dict[str, Any]]:
-        """Return a row of measurements per label, as `pandas.DataFrame` takes them."""
-        return list(rows_of(columns_of(self)))
+        """Return the image with all but `mask(labels, at=at)` erased. Colour gains alpha."""
+        return np.asarray(draw.cutout(self.image, self.mask(labels, at=at)))
 
     def save(self, path: FilePath, colors: str = "mean") -> None:
         """Write `render(colors)`, with the pixels without data transparent."""
-        picture = pictures.filled(self, colors, as_rgb=True)
-        write.write_picture(self._not_the_input(path), picture, stretch=colors != "mean")
+        filled = draw.filled(self, colors, as_rgb=True)
+        export.write_image(self._not_the_input(path), filled, stretch=colors != "mean")
 
     def save_overlay(
         self, path: FilePath, color: ArrayLike | None = None, width: int | None = None
     ) -> None:
         """Write `overlay(color, width)`."""
-        picture = pictures.overlay(self, color, width)
-        write.write_picture(self._not_the_input(path), picture, stretch=True)
+        overlay = draw.overlay(self, color, width)
+        export.write_image(self._not_the_input(path), overlay, stretch=True)
 
     def save_mask(
         self, path: FilePath, labels: ArrayLike | None = None, *, at: ArrayLike | None = None
     ) -> None:
         """Write `mask(labels, at=at)` as PNG, TIFF or NPY."""
-        mask = self.mask(labels, at=at)
-        write.write_mask(self._not_the_input(path), mask, self.image.georeference)
+        export.write_mask(self._not_the_input(path), self.mask(labels, at=at), self.image)
 
     def save_cutout(
         self, path: FilePath, labels: ArrayLike | None = None, *, at: ArrayLike | None = None
     ) -> None:
         """Write `cutout(labels, at=at)` as a transparent PNG, TIFF or WebP."""
         formats.CUTOUT.of(path)
-        picture = pictures.cutout(self.image, self.mask(labels, at=at))
-        write.write_picture(self._not_the_input(path), picture)
+        cutout = draw.cutout(self.image, self.mask(labels, at=at))
+        export.write_image(self._not_the_input(path), cutout)
 
     def save_labels(self, path: FilePath) -> None:
         """Write `labels` as PNG, TIFF or NPY. A TIFF keeps the input's position on a map."""
-        georeference = self.image.georeference
-        write.write_labels(self._not_the_input(path), self.labels, self.n_labels, georeference)
-
-    def save_table(self, path: FilePath) -> None:
-        """Write `table()` as CSV or JSON."""
-        from segkit.io.table import writing_table
-
-        with writing_table(self._not_the_input(path)) as table:
-            table.add(columns_of(self))
-
-    def save_geojson(self, path: FilePath) -> None:
-        """Write each label's polygons, with its row of `table()` as properties."""
-        from segkit.io.geojson import write_geojson
-
-        write_geojson(self._not_the_input(path), self)
+        highest = int(self.row_labels[-1])
+        export.write_labels(self._not_the_input(path), self.labels, highest, self.image)
 
     def save_coco(self, path: FilePath) -> None:
         """Write each label as a COCO annotation."""
-        from segkit.io.coco import CocoImage, writing_coco
+        from segkit.export.coco import CocoImage, writing_coco
 
         with writing_coco(self._not_the_input(path)) as coco:
             coco.add(CocoImage.of(self))
-
-    def _not_the_input(self, path: FilePath) -> FilePath:
-        with suppress(OSError):
-            if self.image.name and Path(path).samefile(self.image.name):
-                raise SegkitError(f"{printable(path)}: this is the input; choose another name")
-        return path
 
     def _repr_png_(self) -> bytes:
         from segkit.draw.notebook import preview_png
 
         return preview_png(self)
-
-    def __repr__(self) -> str:
-        return f"<Segmentation: {self.n_labels} labels, {self.image.width}x{self.image.height}>"

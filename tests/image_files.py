@@ -1,10 +1,10 @@
 """Image files as people save them, each with its right reading.
 
-Every good file shows the same 48x32 picture of four flat patches. A case is the file's bytes and:
+Every good file shows the same 48x32 image of four flat patches. A case is the file's bytes and:
 
 shape      [height, width] as displayed, that is after orientation
 labels     a key of LABELS, where patch 0 is the largest and -1 has no data
-srgb       8-bit sRGB colour of each patch, for files that hold a picture
+srgb       8-bit sRGB colour of each patch, for files that hold an image
 tolerance  allowed error of a patch's median colour, in 8-bit steps
 values     exact samples of each patch, for files deeper than 8 bits or with
            more than three bands
@@ -72,7 +72,7 @@ HOLE = LABELS["with_hole"] < 0
 
 
 def paint(values: ArrayLike, dtype: DTypeLike = np.uint8) -> Array:
-    """Return the picture with one value, or row of values, per patch."""
+    """Return the image with one value, or row of values, per patch."""
     return np.asarray(values)[LABELS["patches"]].astype(dtype)
 
 
@@ -85,7 +85,7 @@ def with_hole(pixels: Array) -> Array:
 
 
 def indexed(*, hole: bool = False) -> Image.Image:
-    """Return the picture as a palette image; the hole, if any, has index 4."""
+    """Return the image as a palette image; the hole, if any, has index 4."""
     image = Image.fromarray(np.where(HOLE & hole, 4, paint(range(4))).astype(np.uint8))
     image.putpalette([*COLOURS.ravel().tolist(), 255, 0, 255])
     return image

@@ -8,7 +8,7 @@ BGR = np.array([[0, 0, 0], [238, 236, 240], [190, 140, 170], [45, 85, 140], [60,
 
 
 def slide(seed, shape=(160, 210), *, pen=False, noise=4):
-    """Return a picture and its true labels. Glass is the largest class, and stain the smallest."""
+    """Return an image and its true labels. Glass is the largest class, and stain the smallest."""
     rng = np.random.default_rng(seed)
     field = cv2.resize(rng.normal(size=(9, 9)), shape[::-1], interpolation=cv2.INTER_CUBIC)
     cuts = np.quantile(field, [rng.uniform(0.5, 0.6), rng.uniform(0.85, 0.97)])

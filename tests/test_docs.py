@@ -1,3 +1,5 @@
+import doctest
+import inspect
 import os
 import re
 import runpy
@@ -6,7 +8,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+import segkit
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -42,3 +47,21 @@ def test_links_lead_somewhere_and_the_readme_leads_here(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
     assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text("utf-8")
+
+
+def public_things():
+    for name in segkit.__all__:
+        thing = getattr(segkit, name)
+        if inspect.ismodule(thing):
+            yield from ((f"{name}.{member}", getattr(thing, member)) for member in thing.__all__)
+        else:
+            yield name, thing
+
+
+@pytest.mark.parametrize(("name", "thing"), [pytest.param(*x, id=x[0]) for x in public_things()])
+def test_every_public_name_has_an_example_that_runs(name, thing, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    tests = doctest.DocTestFinder().find(thing, name, globs={"np": np, "segkit": segkit})
+    assert tests[0].examples
+    runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
+    assert sum(runner.run(test).failed for test in tests) == 0

@@ -11,7 +11,7 @@ from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
 import segkit
 from bench.harness import Data, Row, segkit_command, timed, timed_command
-from segkit.arrays import Array, Floats
+from segkit.support.arrays import Array, Floats
 
 KS = range(1, 13)
 

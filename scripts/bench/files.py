@@ -11,7 +11,6 @@ import numpy as np
 
 import segkit
 from bench.harness import Data, Row, Timing, segkit_command, timed, timed_command
-from segkit.regions.tally import Tally
 
 _OPENCV_SCRIPT = """
 import sys, cv2, numpy as np
@@ -61,8 +60,8 @@ def folder(data: Data) -> Iterator[Row]:
     paths = data.small_paths(200, "train")
     few, many = _ours(paths[:40], "out", 3), _ours(paths, "out", 3)
     growth = (many.peak_bytes - few.peak_bytes) / 1e6
-    quality = f"{growth:+.0f} MB beside 40 pictures; the peak is the largest process's"
-    work = f"`segkit kmeans`, {len(paths)} pictures of 0.15 MP"
+    quality = f"{growth:+.0f} MB beside 40 images; the peak is the largest process's"
+    work = f"`segkit kmeans`, {len(paths)} images of 0.15 MP"
     yield Row(work, many, "cv2.kmeans loop", _opencv(paths), 10, quality, growth < 20)
 
 
@@ -90,11 +89,11 @@ def exports(data: Data) -> Iterator[Row]:
 
 
 def _with_cells(bgr: np.ndarray, count: int) -> segkit.Segmentation:
-    """Divide a picture into the cells around random points."""
+    """Divide an image into the cells around random points."""
     seeds = np.ones(bgr.shape[:2], np.uint8)
     seeds.flat[np.random.default_rng(0).choice(seeds.size, count, replace=False)] = 0
     _, labels = cv2.distanceTransformWithLabels(
         seeds, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )
     image = segkit.Image(bgr, "bgr")
-    return segkit.Segmentation(image, labels, Tally.of(image, labels, int(labels.max())))
+    return segkit.Segmentation.from_labels(image, labels, kind="region")

@@ -109,7 +109,7 @@ def results(inputs: Inputs, folder: Path) -> Iterator[Work]:
         return [coco.encode(np.asfortranarray(labels == n).view(np.uint8)) for n in range(1, 9)]
 
     def unmeasured() -> segkit.Segmentation:
-        return segkit.Segmentation(seg.image, labels, seg.tally)
+        return segkit.Segmentation(seg.image, labels, seg.tally, seg.kind)
 
     yield Work("`render`", seg.render, "NumPy", partial(colors.take, labels, axis=0))
     yield Work("`overlay`", seg.overlay, "`find_boundaries`", outlined, 13)

@@ -1,4 +1,4 @@
-"""Timing, peak memory, input pictures and report rows for the benchmark suites. Linux only."""
+"""Timing, peak memory, input images and report rows for the benchmark suites. Linux only."""
 
 import ctypes
 import math
@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import cv2
 
-from segkit.arrays import Array
+from segkit.support.arrays import Array
 
 
 class Timing(NamedTuple):
@@ -82,7 +82,7 @@ def mean_timing(timings: Sequence[Timing]) -> Timing:
 
 @dataclass(frozen=True)
 class Data:
-    """The pictures to time on: a folder of large photographs, and a BSDS500 folder."""
+    """The images to time on: a folder of large photographs, and a BSDS500 folder."""
 
     photos: Path
     bsds: Path

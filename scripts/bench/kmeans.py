@@ -10,7 +10,7 @@ import sklearn.cluster
 import segkit
 from bench.harness import Data, Row, mean_timing, timed
 from bench.peers import faiss_kmeans, opencv_kmeans, squared_error
-from segkit.arrays import Array
+from segkit.support.arrays import Array
 
 
 def ours(picture: Array, k: int, **options: object) -> Array:

@@ -11,8 +11,8 @@ from sklearn.datasets import make_blobs
 import segkit
 from bench.harness import Data, Row, mean_timing, timed
 from bench.peers import agreement
-from segkit.arrays import Array
 from segkit.cluster.density import Climb, Density, merge_peaks
+from segkit.support.arrays import Array
 
 RADIUS = 25.0
 N_PROBES = 1000

@@ -14,7 +14,7 @@ import tifffile
 import segkit
 from bench.harness import Data, Row, Timing, segkit_command, timed, timed_command
 from bench.peers import as_rows
-from segkit.arrays import Array
+from segkit.support.arrays import Array
 
 TILE = 512
 
@@ -28,7 +28,7 @@ def applying(name: str, pictures: list[Array]) -> Iterator[Row]:
     unknown = f"{mine.result.table()[-1]['share']:.2%} unknown"
     yield Row(f"`apply`, k = 5, {name}", mine, "scikit-learn `predict`", peer, 5, unknown)
     first = timed(lambda: model.named({}).apply(next(ours)))
-    yield Row(f"The same, a model's first picture, {name}", first, "scikit-learn `predict`", peer)
+    yield Row(f"The same, a model's first image, {name}", first, "scikit-learn `predict`", peer)
     if len(pictures) > 1:
         results = model.apply_video(cycle(pictures))
         yield Row(

@@ -1,9 +1,9 @@
-"""The peers, from a picture to its labels, and the measures that compare their results."""
+"""The peers, from an image to its labels, and the measures that compare their results."""
 
 import cv2
 import numpy as np
 
-from segkit.arrays import Array
+from segkit.support.arrays import Array
 
 
 def as_rows(picture: Array) -> Array:

@@ -10,7 +10,7 @@ from skimage.segmentation import felzenszwalb
 
 import segkit
 from bench.harness import Data, Row, mean_timing, timed
-from segkit.arrays import Array
+from segkit.support.arrays import Array
 
 MOST_BYTES_PER_PIXEL = 40
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from bench.harness import Data, Timing, duration
-from segkit.arrays import Array
+from segkit.support.arrays import Array
 
 SIZES = tuple(map(float, os.environ.get("SEGKIT_BENCH_MP", "0.15 2 13 130").split()))
 # Among the sizes that fit no cache, a pixel may take this much longer in a larger one.
@@ -17,7 +17,7 @@ _OUT_OF_CACHE, _MOST_GROWTH = 10, 1.5
 
 
 class Inputs:
-    """Pictures of one size, each made when first asked for."""
+    """Images of one size, each made when first asked for."""
 
     def __init__(self, data: Data, megapixels: float) -> None:
         self.megapixels = megapixels

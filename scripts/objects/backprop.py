@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from segkit.arrays import Floats
 from segkit.kernels import network as kernels
 from segkit.kernels.jit import kernel
-from segkit.kernels.lanes import WIDTH, if_at_most, load, spread, spread_from, store
-from segkit.regions.network import Layer, Network
+from segkit.kernels.simd import WIDTH, if_at_most, load, spread, spread_from, store
+from segkit.methods.objects.network import Layer, Network
+from segkit.support.arrays import Floats
 
 
 class RecordingNetwork(Network):

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from scipy.io import loadmat
 
-from segkit.arrays import Array
+from segkit.support.arrays import Array
 
 
 class Example(NamedTuple):
@@ -62,7 +62,7 @@ def compare(table: Array) -> Scores:
 
 
 def summarize(pictures: Iterable[list[Scores]]) -> Scores:
-    """Pool covering over all people; average the others by picture. BSDS has one picture size."""
+    """Pool covering over all people; average the others by image. BSDS has one image size."""
     tables = [np.array(scores) for scores in pictures]
     _, pri, vi = np.mean([table.mean(axis=0) for table in tables], axis=0)
     return Scores(np.concatenate(tables)[:, 0].mean(), pri, vi)

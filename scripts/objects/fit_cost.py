@@ -10,18 +10,18 @@ from scipy.special import expit
 from objects.bsds import Example, Scores, compare, overlaps, summarize
 from objects.optimizer import Optimizer
 from objects.variants import drawing, ramp, recolored, still_life
-from segkit.arrays import Array, Floats
 from segkit.image import Image
 from segkit.kernels.graph import CHANCES
 from segkit.kernels.merge import BORDER, N_FEATURES, N_HIDDEN, PAIR_SIZE
-from segkit.regions import pyramid
-from segkit.regions.drawing import Drawing
-from segkit.regions.guide import Guide
-from segkit.regions.merge import Merges
-from segkit.regions.network import Network
-from segkit.regions.objects import DEFAULT_WINDOW
-from segkit.regions.pieces import add_rows
-from segkit.regions.scene import Scene
+from segkit.labels.pieces import add_rows
+from segkit.methods.objects import pyramid
+from segkit.methods.objects.graphic import Graphic
+from segkit.methods.objects.guide import Guide
+from segkit.methods.objects.merge import Merges
+from segkit.methods.objects.network import Network
+from segkit.methods.objects.scene import Scene
+from segkit.methods.objects.steps import DEFAULT_WINDOW
+from segkit.support.arrays import Array, Floats
 
 SIZE_WEIGHT = 0.14  # Added to the cost for each doubling of a pair's size.
 SIZE_POWER = 0.6  # Large pairs are rare but decide the result, so they are sampled more.
@@ -83,7 +83,7 @@ def fit_models(cases: list[Case], rng: np.random.Generator, n_rounds: int = 3) -
 
 def sweep(cases: list[Case], models: Floats, heights: Iterable[float]) -> list[Scores]:
     trees = [
-        (case, Merges.by_consensus(case.scene, Drawing.of(case.scene), models)) for case in cases
+        (case, Merges.by_consensus(case.scene, Graphic.of(case.scene), models)) for case in cases
     ]
     return [summarize(case.scores(tree, height) for case, tree in trees) for height in heights]
 

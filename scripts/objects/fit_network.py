@@ -12,9 +12,9 @@ from objects.backprop import RecordingNetwork
 from objects.bsds import Example
 from objects.optimizer import Optimizer
 from objects.variants import drawing, ramp, recolored, still_life
-from segkit.arrays import Array, Floats
-from segkit.regions.guide import to_lab
-from segkit.regions.network import N_BORDER_CUES, N_CUES, N_INPUTS, WIDTHS, Layer
+from segkit.methods.objects.guide import to_lab
+from segkit.methods.objects.network import N_BORDER_CUES, N_CUES, N_INPUTS, WIDTHS, Layer
+from segkit.support.arrays import Array, Floats
 
 CROP = 256
 BATCH = 2
@@ -93,7 +93,7 @@ def _crop(lesson: Lesson, rng: np.random.Generator) -> Lesson:
         flags = interpolation | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(values, matrix, (side, side), None, flags, cv2.BORDER_REFLECT)
 
-    # Interpolation softens a picture, and the network must know crisp ones too.
+    # Interpolation softens an image, and the network must know crisp ones too.
     bgr = warp(lesson.bgr, CROP, cv2.INTER_LINEAR if rng.random() < 0.5 else cv2.INTER_NEAREST)
     truths = [warp(truth, CROP // 2, cv2.INTER_NEAREST) for truth in lesson.truths]
     borders = warp(lesson.borders, CROP // 2, cv2.INTER_LINEAR)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from segkit.arrays import Floats
+from segkit.support.arrays import Floats
 
 
 class Optimizer:

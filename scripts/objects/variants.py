@@ -1,4 +1,4 @@
-"""Training pictures: altered photographs, and drawings of what photographs seldom show."""
+"""Training images: altered photographs, and drawings of what photographs seldom show."""
 
 from itertools import product
 
@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from objects.bsds import Example
-from segkit.arrays import Array
+from segkit.support.arrays import Array
 
 
 def recolored(bgr: Array, rng: np.random.Generator) -> Array:
@@ -24,7 +24,7 @@ def recolored(bgr: Array, rng: np.random.Generator) -> Array:
 
 
 def drawing(rng: np.random.Generator, height: int = 321, width: int = 481) -> Example:
-    """Return plain or shaded shapes on a plain or shaded ground, often under noise."""
+    """Return plain or shaded shapes on a plain or shaded background, often under noise."""
     is_gray, is_shaded = rng.random(2) < 0.4
     truth = np.zeros((height, width), np.uint8)
     canvas = _paint(rng, truth.shape, is_gray, is_shaded or rng.random() < 0.3)
@@ -54,7 +54,7 @@ def ramp(rng: np.random.Generator) -> Example:
 
 
 def still_life(photographs: list[Example], rng: np.random.Generator) -> Example:
-    """Return textured things laid out in rows on an unevenly lit ground, like cells or seeds."""
+    """Return textured things in rows on an unevenly lit background, like cells or seeds."""
     cloth, fill = (photographs[i].bgr for i in rng.integers(len(photographs), size=2))
     height, width = size = cloth.shape[:2]
     fill = cv2.resize(fill, (width, height)).astype(np.float32)

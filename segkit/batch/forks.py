@@ -1,6 +1,6 @@
 """Worker processes that start with everything loaded.
 
-A small picture spends much of its time in Python, where threads have to take turns. And unlike a
+A small image spends much of its time in Python, where threads have to take turns. And unlike a
 thread, a process can be stopped in the middle of a long job.
 """
 
@@ -16,13 +16,18 @@ from typing import Any
 from segkit.errors import SegkitError
 
 _ENDINGS = (signal.SIGINT, signal.SIGHUP, signal.SIGTERM)
+_work: Callable[[Any], Any]
 
 
 class ForkedWorkers(ProcessPoolExecutor):
-    """A pool that forks at its first job. No other thread may be running by then."""
+    """A pool that forks at its first job. No other thread may be running by then.
 
-    def __init__(self, count: int) -> None:
-        super().__init__(count, multiprocessing.get_context("fork"), _prepare_worker)
+    Its workers inherit `work` and call it in `inherited_work`. So it is not pickled for each
+    job, and keeps what it has learnt.
+    """
+
+    def __init__(self, count: int, work: Callable[[Any], Any]) -> None:
+        super().__init__(count, multiprocessing.get_context("fork"), _prepare_worker, (work,))
 
     def submit(self, work: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         # A signal in the middle of a fork would be lost, or reach a worker that is not ready.
@@ -46,7 +51,13 @@ class ForkedWorkers(ProcessPoolExecutor):
             ) from failure
 
 
-def _prepare_worker() -> None:
+def inherited_work(item: Any) -> Any:
+    return _work(item)
+
+
+def _prepare_worker(work: Callable[[Any], Any]) -> None:
+    global _work
+    _work = work
     for number in (signal.SIGINT, signal.SIGHUP):  # The parent hears these, and ends its workers.
         signal.signal(number, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: os._exit(1))

@@ -8,13 +8,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from segkit.batch.job import Result
+from segkit.batch.job import Outcome
 from segkit.batch.outputs import Outputs
-from segkit.io.text import storable
+from segkit.support.text import storable
 
 if TYPE_CHECKING:
-    from segkit.io.coco import Coco
-    from segkit.io.table import Table
+    from segkit.export.coco import Coco
+    from segkit.export.table import Table
 
 
 class Gatherer(ExitStack):
@@ -30,11 +30,11 @@ class Gatherer(ExitStack):
         self._in_table: set[str] = set()
         self._in_coco: set[str] = set()
         if table := self._earlier(outputs.table):
-            from segkit.io.table import read_table
+            from segkit.export.table import read_table
 
             self._in_table = {_key(name) for part in read_table(table) for name in part["file"]}
         if coco := self._earlier(outputs.coco):
-            from segkit.io.coco import read_coco
+            from segkit.export.coco import read_coco
 
             self._in_coco = {_key(part.image["file_name"]) for part in read_coco(coco)}
 
@@ -46,19 +46,19 @@ class Gatherer(ExitStack):
             self._outputs.coco is not None and key not in self._in_coco,
         )
 
-    def add(self, result: Result) -> None:
-        lacks_rows, _ = self.lacks(result.source)
-        if result.columns is not None and lacks_rows:
-            self._table.add(result.columns)
-        if result.coco is not None:
-            self._coco.add(result.coco)
+    def add(self, outcome: Outcome) -> None:
+        lacks_rows, _ = self.lacks(outcome.source)
+        for columns in outcome.rows if lacks_rows else ():
+            self._table.add(columns)
+        if outcome.coco is not None:
+            self._coco.add(outcome.coco)
 
     def _earlier(self, path: Path | None) -> Path | None:
         return path if path and self._outputs.skip_existing and path.exists() else None
 
     @cached_property
     def _table(self) -> Table:
-        from segkit.io.table import read_table, writing_table
+        from segkit.export.table import read_table, writing_table
 
         path = self._outputs.table
         assert path is not None
@@ -70,7 +70,7 @@ class Gatherer(ExitStack):
 
     @cached_property
     def _coco(self) -> Coco:
-        from segkit.io.coco import read_coco, writing_coco
+        from segkit.export.coco import read_coco, writing_coco
 
         path = self._outputs.coco
         assert path is not None

@@ -6,12 +6,14 @@ import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, TypeVar
 
-from segkit.io import formats
+from segkit.export import formats
+from segkit.segmentation import Result, Segmentation
 
-if TYPE_CHECKING:
-    from segkit.segmentation import Segmentation
+Targets = dict[str, Path]
+"""An input's own output files, by kind."""
+AnyResult = TypeVar("AnyResult", bound=Result)
 
 # The kinds of file that each input has for itself. Labels come first: they can be refused after
 # the work, for too many ids, and that should leave nothing behind.
@@ -19,9 +21,9 @@ KINDS = {
     "labels": formats.LABELS,
     "mask": formats.MASK,
     "cutout": formats.CUTOUT,
-    "mean": formats.PICTURE,
-    "distinct": formats.PICTURE,
-    "overlay": formats.PICTURE,
+    "mean": formats.IMAGE,
+    "distinct": formats.IMAGE,
+    "overlay": formats.IMAGE,
     "geojson": formats.GEOJSON,
     "plot": formats.PLOT,
 }
@@ -36,7 +38,7 @@ class Outputs:
     Attributes:
         places: For each kind that is wanted, a file or a folder.
         table, coco: The files that gather all inputs.
-        picture_format, labels_format: The suffixes within folders, without the dot. By default
+        image_format, labels_format: The suffixes within folders, without the dot. By default
             a TIFF's or Zarr's mean colours and labels are TIFF, and all else is PNG.
         labels, points: What masks and cut-outs show: these labels, and those at these (x, y).
         pieces: Split clusters into connected pieces first.
@@ -47,7 +49,7 @@ class Outputs:
     places: Mapping[str, Path] = field(default_factory=dict)
     table: Path | None = None
     coco: Path | None = None
-    picture_format: str | None = None
+    image_format: str | None = None
     labels_format: str | None = None
     labels: tuple[int, ...] = ()
     points: tuple[tuple[int, int], ...] = ()
@@ -60,8 +62,8 @@ class Outputs:
         return [*self.places.values(), *filter(None, (self.table, self.coco))]
 
     def stated_suffix(self, kind: str) -> str | None:
-        is_picture = KINDS[kind] is formats.PICTURE
-        name = self.picture_format if is_picture else self.labels_format if kind == "labels" else ""
+        is_image = KINDS[kind] is formats.IMAGE
+        name = self.image_format if is_image else self.labels_format if kind == "labels" else ""
         return f".{name}" if name else None
 
     def suffix(self, kind: str, source: Path) -> str:
@@ -69,33 +71,35 @@ class Outputs:
         keeps_tiff = kind in ("mean", "labels") and source.suffix.lower() in _DEEP_SOURCES
         return self.stated_suffix(kind) or (".tif" if keeps_tiff else KINDS[kind].suffixes[0])
 
-    def save(self, seg: Segmentation, targets: Mapping[str, Path]) -> None:
-        """Write one result's own files, given by kind."""
+    def save(self, seg: AnyResult, targets: Targets) -> AnyResult:
+        """Write one result's own files. Return what they show: the result, or its pieces."""
+        shown: Any = seg.regions() if self.pieces and isinstance(seg, Segmentation) else seg
         points = self.points or None
         if targets.keys() & {"mask", "cutout"}:
-            seg.mask(self.labels, at=points)  # Refuses a wrong choice before the first file.
+            shown.mask(self.labels, at=points)  # Refuses a wrong choice before the first file.
         for kind in (kind for kind in KINDS if kind in targets):
             path = targets[kind]
             match kind:
                 case "labels":
-                    seg.save_labels(path)
+                    shown.save_labels(path)
                 case "mask":
-                    seg.save_mask(path, self.labels, at=points)
+                    shown.save_mask(path, self.labels, at=points)
                 case "cutout":
-                    seg.save_cutout(path, self.labels, at=points)
+                    shown.save_cutout(path, self.labels, at=points)
                 case "overlay":
-                    seg.save_overlay(path)
+                    shown.save_overlay(path)
                 case "geojson":
-                    seg.save_geojson(path)
+                    shown.save_geojson(path)
                 case "plot":
                     _save_plot(seg, path)
                 case _:
-                    seg.save(path, kind)
+                    shown.save(path, kind)
+        return shown
 
 
-def _save_plot(seg: Segmentation, path: Path) -> None:
+def _save_plot(seg: Any, path: Path) -> None:
     from segkit import plot
-    from segkit.io.write import write_figure
+    from segkit.export.images import write_figure
 
     with _MATPLOTLIB:
         write_figure(path, plot.summary(seg))

@@ -6,15 +6,14 @@ from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
-from segkit.batch import UsageError
-from segkit.batch.inputs import Input, Inputs
-from segkit.batch.outputs import KINDS, Outputs
-from segkit.errors import SegkitError
-from segkit.io import formats
-from segkit.io.atomic import check_writable
-from segkit.io.text import about_file, printable
-
-Targets = dict[str, Path]
+from segkit.batch import frames
+from segkit.batch.outputs import KINDS, Outputs, Targets
+from segkit.errors import SegkitError, UsageError
+from segkit.export import formats
+from segkit.export.atomic import check_writable
+from segkit.read.inputs import Input, Inputs
+from segkit.read.video import is_video
+from segkit.support.text import about_file, printable
 
 
 def default_place(inputs: Inputs, outputs: Outputs, word: str) -> Path:
@@ -23,7 +22,8 @@ def default_place(inputs: Inputs, outputs: Outputs, word: str) -> Path:
         return Path(f"segkit-{word}")
     source = inputs.found[0].path
     may_exist = outputs.force or outputs.skip_existing
-    return unused_name(f"{source.stem}-{word}", outputs.suffix("mean", source), may_exist=may_exist)
+    suffix = ".mp4" if is_video(source) else outputs.suffix("mean", source)
+    return unused_name(f"{source.stem}-{word}", suffix, may_exist=may_exist)
 
 
 def unused_name(stem: str, suffix: str, *, may_exist: bool) -> Path:
@@ -41,14 +41,19 @@ def plan_targets(inputs: Inputs, outputs: Outputs, protected: Iterable[Path] = (
             allowed.of(path)
     plans: list[Targets] = [{} for _ in inputs.found]
     folders = Counter(os.path.realpath(place) for place in outputs.places.values())
+    video = _only_video(inputs, outputs)
+    later_frames: set[Path] = set()
     for kind, place in outputs.places.items():
-        if _is_folder(kind, place, outputs, inputs.is_several):
-            is_shared = folders[os.path.realpath(place)] > 1
+        is_shared = folders[os.path.realpath(place)] > 1
+        if video is not None:
+            plans[0][kind] = first = _for_video(place, video, kind, outputs, is_shared)
+            later_frames |= set() if is_video(first) else {*frames.existing_frames(first)} - {first}
+        elif _is_folder(kind, place, outputs, inputs.is_several):
             for targets, item in zip(plans, inputs.found, strict=True):
                 targets[kind] = _within(place, item, kind, outputs, is_shared)
         else:
             plans[0][kind] = place
-    own_files = [path for targets in plans for path in targets.values()]
+    own_files = [*(path for targets in plans for path in targets.values()), *sorted(later_frames)]
     check_targets(
         [*own_files, *filter(None, (outputs.table, outputs.coco))],
         [*(item.path for item in inputs.found), *protected],
@@ -111,3 +116,28 @@ def _within(folder: Path, item: Input, kind: str, outputs: Outputs, is_shared: b
     is_beside_input = os.path.realpath(stem.parent) == os.path.realpath(item.path.parent)
     tag = f"-{kind}" if is_shared or is_beside_input else ""
     return stem.with_name(stem.name + tag + outputs.suffix(kind, item.path))
+
+
+def _only_video(inputs: Inputs, outputs: Outputs) -> Path | None:
+    if not any(is_video(item.path) for item in inputs.found):
+        return None
+    if inputs.is_several:
+        raise UsageError("a video must be the only input; run once for each")
+    if outputs.coco or outputs.skip_existing:
+        raise UsageError("--coco and --skip-existing are for images, not for a video")
+    return inputs.found[0].path
+
+
+def _for_video(place: Path, video: Path, kind: str, outputs: Outputs, is_shared: bool) -> Path:
+    """Return the video to write, or the first frame's file."""
+    if is_video(place):
+        formats.VIDEO.of(place)
+        if KINDS[kind] is not formats.IMAGE:
+            raise UsageError(f"a video cannot hold the {kind}; name a folder for the frames")
+        return place
+    with about_file(place):
+        if not place.is_dir() and place.suffix:
+            choices = ", ".join(formats.VIDEO.suffixes)
+            raise UsageError(f"name a folder for the frames, or a video: {choices}")
+    tag = f"-{kind}" if is_shared else ""
+    return place / f"{video.stem}-{frames.FIRST}{tag}{outputs.suffix(kind, video)}"

@@ -8,14 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from segkit.batch.gather import Gatherer
-from segkit.batch.inputs import Inputs
-from segkit.batch.job import Job, Result, Segmenter
-from segkit.batch.outputs import Outputs
-from segkit.batch.plan import Targets
-from segkit.batch.reading import Reading
-from segkit.parallel import Workers, thread_count
+from segkit.batch.job import Job, Outcome, Task
+from segkit.batch.outputs import Targets
+from segkit.read.inputs import Inputs
+from segkit.support.parallel import Workers, thread_count
 
-Results = Generator[Result, None, None]
+Outcomes = Generator[Outcome, None, None]
 
 
 @dataclass(frozen=True)
@@ -24,65 +22,59 @@ class Batch:
 
     inputs: Inputs
     targets: list[Targets]
-    segmenter: Segmenter
-    reading: Reading
-    outputs: Outputs
-    wants_columns: bool = False
-    """Whether results carry their rows even when no table needs them."""
+    task: Task
+    wants_rows: bool = False
+    """Whether outcomes carry their rows even when no table needs them."""
     may_fork: bool = False
     """Whether files may go to forked processes, which only a process's owner can tell."""
-    job_type: type[Job] = Job
 
-    def run(self, report: Callable[[Result], None], workers: Workers) -> list[Path]:
-        """Report each file's result, in order, and return the gathered files that were written."""
-        with Gatherer(self.outputs) as gatherer:
-            results = self._results(self._jobs(gatherer), workers)
-            with closing(results):
-                for result in results:
-                    gatherer.add(result)
-                    report(result)
+    def run(self, report: Callable[[Outcome], None], workers: Workers) -> list[Path]:
+        """Report each file's outcome, in order, and return the gathered files that were written."""
+        with Gatherer(self.task.outputs) as gatherer:
+            outcomes = self._outcomes(self._jobs(gatherer), workers)
+            with closing(outcomes):
+                for outcome in outcomes:
+                    gatherer.add(outcome)
+                    report(outcome)
         return gatherer.written
 
-    def _results(self, jobs: Iterator[Job], workers: Workers) -> Results:
+    def _outcomes(self, jobs: Iterator[Job], workers: Workers) -> Outcomes:
+        task = self.task
         if workers.executor is not None:
-            jobs = (replace(job, folder=Path.cwd()) for job in jobs)
+            task = replace(task, reading=replace(task.reading, folder=Path.cwd()), on_frame=None)
         if len(self.targets) == 1:
-            return (replace(job, tile_workers=workers).run() for job in jobs)
+            return (replace(task, tile_workers=workers).run(job) for job in jobs)
         if workers.executor is not None:
-            return workers.map(Job.run, jobs)
-        return _local_results(
-            jobs, len(self.targets), workers.n_at_once or thread_count(), self.may_fork
-        )
+            return workers.map(task.run, jobs)
+        return self._local_outcomes(jobs, workers.n_at_once or thread_count())
+
+    def _local_outcomes(self, jobs: Iterator[Job], n_workers: int) -> Outcomes:
+        n_jobs, run = len(self.targets), self.task.run
+        if self.may_fork:  # The first image loads the libraries and kernels, for all to inherit.
+            for outcome in map(run, jobs):
+                yield outcome
+                n_jobs -= 1
+                if outcome.summary is not None:
+                    break
+        n_workers = max(1, min(n_workers, n_jobs))
+        if n_workers == 1 or not self.may_fork:
+            yield from Workers(n_workers).map(run, jobs)
+            return
+        from segkit.batch.forks import ForkedWorkers, inherited_work
+
+        with ForkedWorkers(n_workers, run) as executor:
+            yield from Workers(n_workers, executor).map(inherited_work, jobs)
 
     def _jobs(self, gatherer: Gatherer) -> Iterator[Job]:
+        resumes = self.task.outputs.skip_existing
         for item, targets in zip(self.inputs.found, self.targets, strict=True):
-            if self.outputs.skip_existing:
+            if resumes:
                 targets = {kind: path for kind, path in targets.items() if not path.exists()}
             lacks_rows, lacks_coco = gatherer.lacks(item.path)
-            yield self.job_type(
+            yield Job(
                 item.path,
-                self.segmenter,
-                self.reading,
-                self.outputs,
                 targets,
-                wants_columns=lacks_rows or self.wants_columns,
+                wants_rows=lacks_rows or self.wants_rows,
                 wants_coco=lacks_coco,
-                is_done=self.outputs.skip_existing and not (targets or lacks_rows or lacks_coco),
+                is_done=resumes and not (targets or lacks_rows or lacks_coco),
             )
-
-
-def _local_results(jobs: Iterator[Job], n_jobs: int, n_workers: int, may_fork: bool) -> Results:
-    if may_fork:  # The first picture loads the libraries and kernels, for all workers to inherit.
-        for result in map(Job.run, jobs):
-            yield result
-            n_jobs -= 1
-            if result.summary is not None:
-                break
-    n_workers = max(1, min(n_workers, n_jobs))
-    if n_workers == 1 or not may_fork:
-        yield from Workers(n_workers).map(Job.run, jobs)
-        return
-    from segkit.batch.forks import ForkedWorkers
-
-    with ForkedWorkers(n_workers) as executor:
-        yield from Workers(n_workers, executor).map(Job.run, jobs)

@@ -8,19 +8,18 @@ from typing import Any, NoReturn
 import click
 
 from segkit import __version__
-from segkit.batch import UsageError
 from segkit.cli import process
 from segkit.cli.terminal import complain
-from segkit.errors import SegkitError, SegkitWarning, cause_of
+from segkit.errors import SegkitError, SegkitWarning, UsageError, cause_of
 
 COMMANDS = {
-    "segment": "Find the objects in pictures.",
+    "segment": "Find the objects in images.",
     "kmeans": "Cluster colours into k groups.",
     "meanshift": "Cluster colours, without choosing how many groups.",
-    "fit": "Learn one set of classes from many pictures.",
+    "fit": "Learn one set of classes from many images.",
     "name": "Name the classes of a model.",
-    "apply": "Measure a model's classes in pictures or a video.",
-    "elbow": "Suggest k for a picture or a table of points.",
+    "apply": "Measure a model's classes in images or a video.",
+    "elbow": "Suggest k for an image or a table of points.",
     "crosscheck": "Compare this k-means with OpenCV's.",
     "figures": "Draw the figures that explain the methods.",
 }
@@ -68,7 +67,7 @@ class Commands(click.Group):
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def cli() -> None:
-    """Segment pictures with k-means and mean shift.
+    """Segment images with k-means and mean shift.
 
     Start with `segkit segment photo.jpg`. Every command has its own --help.
     """

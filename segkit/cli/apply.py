@@ -14,12 +14,7 @@ from segkit.cli.groups import Command
 @click.command("apply", cls=Command)
 @click.argument("model_path", metavar="MODEL.json", type=options.PATH)
 @options.inputs_argument
-@click.option(
-    "--pixel-size",
-    type=options.POSITIVE,
-    metavar="SIDE",
-    help="The side of a pixel, in any unit. Areas are then given in its square too.",
-)
+@options.min_size_option
 @click.option(
     "--no-unknown", is_flag=True, help="Give pixels that are far from every class to the nearest."
 )
@@ -36,33 +31,26 @@ from segkit.cli.groups import Command
 def command(
     model_path: Path,
     inputs: tuple[Path, ...],
-    pixel_size: float | None,
+    min_size: int,
     no_unknown: bool,
     noise: float | None,
     **groups: Any,
 ) -> None:
-    """Measure a model's classes in pictures or a video.
+    """Measure a model's classes in images or a video.
 
-    Each INPUT is a picture, a folder of them, or a Zarr array. Tiled TIFF and Zarr can be larger
-    than memory if the only outputs are --table and --labels as TIFF.
+    Each INPUT is an image, a folder of them, or a Zarr array. Tiled TIFF and Zarr can be larger
+    than memory if the only outputs are --table, --geojson and --labels as TIFF.
 
-    A video is the only INPUT. Its picture outputs name a video (.mp4, .mov, .avi, .mkv) or a
+    A video is the only INPUT. Its image outputs name a video (.mp4, .mov, .avi, .mkv) or a
     folder for the frames, and its table has rows for each frame.
     """
     from segkit.cli.files import segment_files
-    from segkit.io.video import is_video
-    from segkit.model.large import ModelJob
+    from segkit.model.method import ApplyModel
     from segkit.model.model import Model
+    from segkit.pipeline import Segmenter
+    from segkit.read.video import is_video
 
-    has_video = any(map(is_video, inputs))
-    if has_video and len(inputs) > 1:
-        raise click.UsageError("a video must be the only input; run once for each")
-    if noise is not None and not has_video:
+    if noise is not None and not any(map(is_video, inputs)):
         raise click.UsageError("--noise is for a video; drop it")
-    applier = Model.load(model_path).applier(unknown=not no_unknown, pixel_size=pixel_size)
-    if has_video:
-        from segkit.cli.video import apply_to_video
-
-        apply_to_video(inputs[0], applier, noise, model_path, **groups)
-    else:
-        segment_files(inputs, applier, protected=[model_path], job_type=ModelJob, **groups)
+    method = ApplyModel(Model.load(model_path), not no_unknown, noise)
+    segment_files(inputs, Segmenter(method, min_size=min_size), protected=[model_path], **groups)

@@ -16,8 +16,8 @@ from segkit.cli.terminal import say
 from segkit.errors import SegkitError
 
 if TYPE_CHECKING:
-    from segkit.batch.reading import Reading
     from segkit.cluster.crosscheck import Comparison, Crosscheck
+    from segkit.read.options import ReadOptions
 
 _ROWS: dict[str, Callable[[Comparison], str]] = {
     "points": lambda run: f"{run.n_points:,}",
@@ -45,16 +45,16 @@ _ROWS: dict[str, Callable[[Comparison], str]] = {
 @options.feature_options
 @options.reading_options
 def command(
-    source: Path, k: int, seed: int, as_json: bool, features: dict[str, Any], reading: Reading
+    source: Path, k: int, seed: int, as_json: bool, features: dict[str, Any], reading: ReadOptions
 ) -> None:
     """Run segkit's k-means beside cv2.kmeans, and exit with 1 if they really disagree.
 
-    INPUT is a picture, or a CSV file with one point to a row. From the same start the two should
+    INPUT is an image, or a CSV file with one point to a row. From the same start the two should
     end alike. From their own starts they may find different clusters, of about the same error.
     """
     import segkit
 
-    result = segkit.crosscheck(data.load(source, reading, features), k, seed=seed, **features)
+    result = segkit.crosscheck(data.read(source, reading, features), k, seed=seed, **features)
     say(json.dumps({"agrees": result.agrees, **asdict(result)}) if as_json else _as_table(result))
     if not result.agrees:
         raise SegkitError(f"segkit and OpenCV disagree: {'; '.join(result.problems)}")

@@ -1,4 +1,4 @@
-"""The one input of `elbow` and `crosscheck`: a picture, or a table of points."""
+"""The one input of `elbow` and `crosscheck`: an image, or a table of points."""
 
 from __future__ import annotations
 
@@ -10,18 +10,18 @@ import click
 from segkit.cli.options import PATH
 
 if TYPE_CHECKING:
-    from segkit.arrays import Floats
-    from segkit.batch.reading import Reading
     from segkit.image import Image
+    from segkit.read.options import ReadOptions
+    from segkit.support.arrays import Floats
 
 input_argument = click.argument("source", metavar="INPUT", type=PATH)
 
 
-def load(source: Path, reading: Reading, features: dict[str, Any]) -> Image | Floats:
-    from segkit.io.points import SUFFIXES, read_points
+def read(source: Path, reading: ReadOptions, features: dict[str, Any]) -> Image | Floats:
+    from segkit.read.points import SUFFIXES, read_points
 
     if source.suffix.lower() not in SUFFIXES:
-        return reading.load(source)
+        return reading.image(source)
     is_plain = reading == type(reading)(bands=reading.bands)
     if not is_plain or features["space"] or features["spatial_weight"]:
         raise click.UsageError("a table of points takes only --bands, for columns, and --whiten")

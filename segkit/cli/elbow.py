@@ -13,8 +13,8 @@ from segkit.cli.groups import Command
 from segkit.cli.terminal import say
 
 if TYPE_CHECKING:
-    from segkit.batch.reading import Reading
     from segkit.cluster.elbow import Elbow
+    from segkit.read.options import ReadOptions
 
 _BAR_WIDTH = 30
 
@@ -40,25 +40,25 @@ def command(
     force: bool,
     as_json: bool,
     features: dict[str, Any],
-    reading: Reading,
+    reading: ReadOptions,
 ) -> None:
     """Run k-means for each k, and find the k after which more clusters hardly help.
 
-    INPUT is a picture, or a CSV file with one point to a row. Most photographs shade smoothly from
+    INPUT is an image, or a CSV file with one point to a row. Most photographs shade smoothly from
     colour to colour, and have no clear elbow.
     """
     if min_k > max_k:
         raise click.UsageError(f"--max-k must be at least --min-k, which is {min_k}")
     import segkit
     from segkit.batch.plan import check_targets
-    from segkit.io import formats, write
+    from segkit.export import formats, images
 
     if plot is not None:
         formats.PLOT.of(plot)
         check_targets([plot], filter(None, [source, reading.mask]), may_exist=force)
-    result = segkit.elbow(data.load(source, reading, features), range(min_k, max_k + 1), **features)
+    result = segkit.elbow(data.read(source, reading, features), range(min_k, max_k + 1), **features)
     if plot is not None:
-        write.write_figure(plot, segkit.plot.elbow(result))
+        images.write_figure(plot, segkit.plot.elbow(result))
     say(_as_json(result) if as_json else _as_table(result))
 
 

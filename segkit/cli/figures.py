@@ -8,7 +8,7 @@ from segkit.cli import options
 from segkit.cli.groups import Command
 from segkit.cli.terminal import say
 from segkit.figures import NAMES, render
-from segkit.io.text import printable
+from segkit.support.text import printable
 
 
 @click.command("figures", cls=Command, epilog="\b\nNames:\n  " + "\n  ".join(NAMES))
@@ -28,7 +28,7 @@ from segkit.io.text import printable
 def command(names: tuple[str, ...], folder: Path, force: bool, quiet: bool) -> None:
     """Draw the figures that explain the methods: the named ones, or all twelve."""
     from segkit.batch.plan import check_targets
-    from segkit.io.atomic import atomic_file
+    from segkit.export.atomic import atomic_file
 
     paths = {name: folder / f"{name}.png" for name in names or NAMES}
     check_targets(paths.values(), [], may_exist=force)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ from segkit.cli import options
 from segkit.cli.groups import Command
 
 if TYPE_CHECKING:
-    from segkit.batch.reading import Reading
+    from segkit.read.options import ReadOptions
 
 
 @click.command("fit", cls=Command)
@@ -24,7 +25,10 @@ if TYPE_CHECKING:
     help="The model to write.  [default: model.json, or a new name like it]",
 )
 @click.option(
-    "--sheet", type=options.PATH, metavar="FILE", help="A picture of what each cluster covers."
+    "--sheet",
+    type=options.PATH,
+    metavar="FILE",
+    help="A contact sheet of what each cluster covers.",
 )
 @click.option("--meanshift", is_flag=True, help="Cluster by mean shift instead of k-means.")
 @click.option(
@@ -48,24 +52,23 @@ def command(
     scribbles: tuple[Path, ...],
     force: bool,
     features: dict[str, Any],
-    reading: Reading,
+    reading: ReadOptions,
     running: options.Running,
     **parameters: dict[str, Any],
 ) -> None:
-    """Learn one set of classes from many pictures.
+    """Learn one set of classes from many images.
 
-    Each INPUT is a picture, a folder of them, a video or a Zarr array. Name the clusters with
+    Each INPUT is an image, a folder of them, a video or a Zarr array. Name the clusters with
     `segkit name`, and measure them with `segkit apply`.
     """
-    from segkit.batch.inputs import find_inputs
     from segkit.batch.plan import check_targets, unused_name
-    from segkit.cli.files import mask_files
     from segkit.cli.models import describe
     from segkit.cli.scheduler import connected_workers
     from segkit.cli.terminal import ProgressBar
-    from segkit.io import formats
+    from segkit.export import formats
     from segkit.model.fitting import fit_sources, teach
-    from segkit.model.sources import Loader
+    from segkit.read.inputs import find_inputs
+    from segkit.read.masks import mask_files
 
     method = _method(meanshift, bool(scribbles), parameters)
     output = output or unused_name("model", ".json", may_exist=force)
@@ -74,24 +77,23 @@ def command(
         allowed.of(path)
     aids = [*scribbles, *mask_files(reading.mask)]
     found = find_inputs(inputs, recursive=running.recursive, ignored=[*targets, *aids]).found
-    sources, loader = [item.path for item in found], Loader(reading)
+    sources = [item.path for item in found]
     check_targets(targets, [*sources, *aids], may_exist=force)
 
     if scribbles:
-        model = teach(sources, scribbles, loader, features)
+        model = teach(sources, scribbles, reading, features)
     else:
         if running.scheduler:  # Its workers have another working folder.
-            sources = [source.absolute() for source in sources]
-            loader = Loader(reading.within(Path.cwd()))
+            reading = replace(reading, folder=Path.cwd())
         bar = ProgressBar(len(sources), len(sources) > 1 and not running.quiet)
         with connected_workers(running) as workers, bar:
-            model = fit_sources(bar.track(sources), loader, features, method, workers)
+            model = fit_sources(bar.track(sources), reading, features, method, workers)
     model.save(output)
     if sheet:
-        from segkit.io.write import write_figure
-        from segkit.model.examples import sheet_of
+        from segkit.export.images import write_figure
+        from segkit.model.contact_sheet import sheet_of
 
-        write_figure(sheet, sheet_of(model, sources, loader))
+        write_figure(sheet, sheet_of(model, sources, reading))
     describe(model, targets, quiet=running.quiet, as_json=running.as_json)
 
 

@@ -26,13 +26,14 @@ def command(
     features: dict[str, Any],
     **groups: Any,
 ) -> None:
-    """Cluster the colours of pictures into k groups.
+    """Cluster the colours of images into k groups.
 
-    Each INPUT is a picture or a folder of them, and each picture is clustered alone. For the same
+    Each INPUT is an image or a folder of them, and each image is clustered alone. For the same
     classes in all of them, see `segkit fit`.
     """
-    from segkit.batch.job import Recipe
     from segkit.cli.files import segment_files
+    from segkit.methods.kmeans import KMeans
+    from segkit.pipeline import Segmenter
 
-    settings = features | {"exact": exact, "min_size": min_size}
-    segment_files(inputs, Recipe("KMeans", kmeans_parameters, settings), **groups)
+    method = KMeans(**kmeans_parameters)
+    segment_files(inputs, Segmenter(method, **features, exact=exact, min_size=min_size), **groups)

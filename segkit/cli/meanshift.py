@@ -26,12 +26,13 @@ def command(
     features: dict[str, Any],
     **groups: Any,
 ) -> None:
-    """Cluster the colours of pictures by the peaks of their density.
+    """Cluster the colours of images by the peaks of their density.
 
-    Each INPUT is a picture or a folder of them. The number of clusters follows from the bandwidth.
+    Each INPUT is an image or a folder of them. The number of clusters follows from the bandwidth.
     """
-    from segkit.batch.job import Recipe
     from segkit.cli.files import segment_files
+    from segkit.methods.meanshift import MeanShift
+    from segkit.pipeline import Segmenter
 
-    settings = features | {"exact": exact, "min_size": min_size}
-    segment_files(inputs, Recipe("MeanShift", meanshift_parameters, settings), **groups)
+    method = MeanShift(**meanshift_parameters)
+    segment_files(inputs, Segmenter(method, **features, exact=exact, min_size=min_size), **groups)

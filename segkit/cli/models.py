@@ -7,8 +7,8 @@ from pathlib import Path
 
 from segkit.cli.report import percent, swatch
 from segkit.cli.terminal import has_color, say
-from segkit.io.text import printable
 from segkit.model.model import Model
+from segkit.support.text import printable
 
 
 def describe(model: Model, written: Sequence[Path], *, quiet: bool, as_json: bool) -> None:
@@ -20,7 +20,7 @@ def describe(model: Model, written: Sequence[Path], *, quiet: bool, as_json: boo
     if as_json:
         say(json.dumps({"pictures": str(model.kind), "space": model.space.space, "clusters": rows}))
     elif not quiet:
-        say(f"Clusters of {model.kind} pictures, in {model.space.space}:")
+        say(f"Clusters of {model.kind} images, in {model.space.space}:")
         for number, cluster in enumerate(model.clusters, 1):
             red, green, blue = bytes.fromhex(cluster.mean_color[1:])
             look = swatch((red, green, blue), 4) + " " if has_color(sys.stdout) else ""

@@ -30,7 +30,7 @@ def command(
     """
     from segkit.batch.plan import check_targets
     from segkit.cli.models import describe
-    from segkit.io import formats
+    from segkit.export import formats
     from segkit.model.model import Model
 
     model = Model.load(model_path).named(_parsed(classes))

@@ -12,7 +12,7 @@ from segkit.cli.groups import Number, Numbers, option, option_group
 
 if TYPE_CHECKING:
     from segkit.batch.outputs import Outputs
-    from segkit.batch.reading import Reading
+    from segkit.read.options import ReadOptions
 
 PATH = click.Path(path_type=Path, readable=False)
 COUNT = Number("a whole number of at least 1", int, lambda number: number >= 1)
@@ -46,8 +46,8 @@ def count_or_auto(text: str) -> int | str:
     return text if text == "auto" else int(text)
 
 
-def _reading(max_pixels: int | None, **values: Any) -> Reading:
-    from segkit.batch.reading import Reading
+def _reading(max_pixels: int | None, **values: Any) -> ReadOptions:
+    from segkit.read.options import ReadOptions
 
     if values["page"] and values["pages_as_bands"]:
         raise click.UsageError("--page and --pages-as-bands contradict each other; drop one")
@@ -55,7 +55,7 @@ def _reading(max_pixels: int | None, **values: Any) -> Reading:
         raise click.UsageError("--value-range takes BLACK,WHITE, with the smaller number first")
     if values["bands"] and min(values["bands"]) < 1:
         raise click.UsageError("--bands count from 1")
-    return Reading(**values, max_pixels=max_pixels or Reading.max_pixels)
+    return ReadOptions(**values, max_pixels=max_pixels or ReadOptions.max_pixels)
 
 
 def _outputs(label: tuple[tuple[int, ...], ...], at: Any, **values: Any) -> Outputs:
@@ -79,17 +79,19 @@ def _place(*names: str, help: str) -> Any:
 reading_options = option_group(
     "Reading", "reading", _reading,
     option("--mask", type=PATH, metavar="PATH",
-           help="Count only where this picture is not black. A folder holds one per input."),
+           help="Count only where this image is not black. A folder holds one per input."),
     option("--nodata", type=float, metavar="VALUE", help="Leave out pixels with this value."),
     option("--bands", type=Numbers("N,N,...", int), help="Keep only these bands, from 1."),
     option("--channels", type=click.Choice(["rgb", "bands"]),
            help="Take three bands or a Zarr array as RGB, or colour as plain bands."),
     option("--page", type=COUNT, metavar="N", help="The page or frame to read, from 1."),
-    option("--pages-as-bands", is_flag=True, help="Stack all pages into one picture."),
+    option("--pages-as-bands", is_flag=True, help="Stack all pages into one image."),
     option("--value-range", type=Numbers("BLACK,WHITE", float, 2),
            help="The values of black and white, if not the usual ones."),
+    option("--pixel-size", type=POSITIVE, metavar="SIDE",
+           help="The side of a pixel, in any unit. Areas are then given in its square too."),
     option("--max-pixels", type=COUNT, metavar="N",
-           help="Refuse larger pictures.  [default: 500000000]"),
+           help="Refuse larger images.  [default: 500000000]"),
 )
 
 feature_options = option_group(
@@ -128,13 +130,13 @@ exact_option = click.option(
 output_options = option_group(
     "Outputs (with several inputs, PATH is a folder)", "outputs", _outputs,
     _place("-o", "--output", "mean_place",
-           help="The picture in mean colours. Without any output, this gets a new name."),
-    _place("--distinct", "distinct_place", help="The picture in distinct colours."),
+           help="The image in mean colours. Without any output, this gets a new name."),
+    _place("--distinct", "distinct_place", help="The image in distinct colours."),
     _place("--overlay", "overlay_place", help="The input with the borders drawn."),
     _place("--labels", "labels_place", help="The label map, as PNG, TIFF or NPY."),
     _place("--geojson", "geojson_place", help="Polygons on pixel edges."),
     _place("--plot", "plot_place", help="A sheet that explains the result."),
-    _place("--cutout", "cutout_place", help="The chosen labels, on a transparent ground."),
+    _place("--cutout", "cutout_place", help="The chosen labels, on a transparent background."),
     _place("--save-mask", "mask_place", help="The chosen labels, white on black."),
     option("--label", type=Numbers("N,N,...", int), multiple=True, help="Choose these labels."),
     option("--at", type=Numbers("X,Y", int, 2), multiple=True,
@@ -143,7 +145,7 @@ output_options = option_group(
     option("--coco", type=PATH, metavar="FILE", help="COCO annotations of all inputs."),
     option("--pieces", is_flag=True, help="Give each connected piece its own label."),
     option("--format", "picture_format", type=click.Choice(["png", "tif", "jpg"]),
-           help="The format of pictures in a folder."),
+           help="The format of images in a folder."),
     option("--labels-format", type=click.Choice(["png", "tif", "npy"]),
            help="The format of label maps in a folder."),
     option("-f", "--force", is_flag=True, help="Overwrite existing files, but never an input."),

@@ -26,9 +26,7 @@ def prepare() -> None:
     # Importing Numba makes many objects and no garbage, and none needs collecting at the end.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    # No command needs SciPy or BLAS threads. Numba would spend a quarter of a short run on
-    # importing the one, and the others spin on the cores that the work needs.
-    sys.modules["scipy"] = None  # type: ignore[assignment]
+    # No command needs BLAS threads, which spin on the cores that the work needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 

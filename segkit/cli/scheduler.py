@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from segkit.cli.options import Running
 from segkit.errors import MissingExtraError, SegkitError
-from segkit.io.text import printable
-from segkit.parallel import Workers
+from segkit.support.parallel import Workers
+from segkit.support.text import printable
 
 _CONNECT_SECONDS = 10
 
@@ -28,7 +28,7 @@ def connected_workers(running: Running) -> Iterator[Workers]:
         raise SegkitError(f"no Dask scheduler answers at {address}; check the address") from error
     with client:
         try:
-            # Not pure: the same path may hold another picture by the next run.
+            # Not pure: the same path may hold another image by the next run.
             count = running.jobs or max(sum(client.nthreads().values()), 2)
             yield Workers(count, client.get_executor(pure=False), threads_each=1)
         except KilledWorker as error:

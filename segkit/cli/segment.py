@@ -23,7 +23,7 @@ from segkit.cli.groups import Command
     "--spatial-radius",
     type=options.POSITIVE,
     metavar="R",
-    help="The window's radius in the input's pixels.  [default: by the picture's size]",
+    help="The window's radius in the input's pixels.  [default: by the image's size]",
 )
 @click.option(
     "--color-radius", type=options.POSITIVE, metavar="R", help="The window's radius in Lab units."
@@ -42,21 +42,16 @@ def command(
     min_size: int,
     **groups: Any,
 ) -> None:
-    """Find the objects in pictures, as connected regions.
+    """Find the objects in images, as connected regions.
 
-    Each INPUT is a picture or a folder of them. Spatial mean shift finds small regions, which
+    Each INPUT is an image or a folder of them. Spatial mean shift finds small regions, which
     are then merged.
     """
-    from segkit.batch.job import Recipe
     from segkit.cli.files import segment_files
+    from segkit.methods.objects.method import SpatialMeanShift
+    from segkit.pipeline import Segmenter
 
     if (regions is not None) + (detail is not None) + no_merge > 1:
         raise click.UsageError("--regions, --detail and --no-merge each set the level; give one")
-    parameters = {
-        "spatial_radius": spatial_radius,
-        "color_radius": color_radius,
-        "detail": detail or 0.0,
-        "merge": not no_merge,
-    }
-    recipe = Recipe("SpatialMeanShift", parameters, {"n_regions": regions, "min_size": min_size})
-    segment_files(inputs, recipe, **groups)
+    method = SpatialMeanShift(spatial_radius, color_radius, detail or 0.0, not no_merge)
+    segment_files(inputs, Segmenter(method, n_regions=regions, min_size=min_size), **groups)

@@ -7,7 +7,7 @@ from typing import Self, TextIO, TypeVar
 
 import click
 
-from segkit.io.text import printable
+from segkit.support.text import printable
 
 Item = TypeVar("Item")
 
@@ -62,6 +62,12 @@ class ProgressBar:
         if self._progress is not None:
             self._progress.advance(self._task)
             self.show()
+
+    def set(self, done: int, total: int) -> None:
+        if self._progress is not None:
+            self._progress.update(self._task, completed=done, total=max(done, total))
+            self.show()
+            self._progress.refresh()
 
     def track(self, items: Iterable[Item]) -> Iterator[Item]:
         """Yield the items, advancing after each."""

@@ -1,1 +1,1 @@
-"""Clustering of (N, D) points. Nothing here knows about pictures."""
+"""Clustering of (N, D) points. Nothing here knows about images."""

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from segkit.arrays import Floats, Planes
 from segkit.cluster.density import Climb
 from segkit.cluster.grid import binned
 from segkit.cluster.importance import subsample
 from segkit.cluster.modes import Modes
 from segkit.cluster.nearest import nearest
+from segkit.support.arrays import Floats, Planes
 
-# Beyond this, more points mean a larger picture of the same scene, not finer clusters.
+# Beyond this, more points mean a larger image of the same scene, not finer clusters.
 _ENOUGH_POINTS = 10_000
 _N_PROBES = 512
 _MAJOR_SHARE, _ENOUGH_MAJOR, _MOST_MINOR = 0.01, 5, 6
@@ -39,10 +39,10 @@ def estimate_bandwidth(planes: Planes, weights: Floats, kernel: str) -> float:
 
 
 def handful_factor(planes: Planes, weights: Floats, narrowest: float) -> float:
-    """Return what to multiply the estimate by, so that a picture has a handful of colours.
+    """Return what to multiply the estimate by, so that an image has a handful of colours.
 
     Colours run into one another, so the estimate alone can leave a photograph one mode, or, with
-    a small subject on a plain ground, dozens of specks. The Gaussian's bandwidth is not taken
+    a small subject on a plain background, dozens of specks. The Gaussian's bandwidth is not taken
     below `narrowest`, where it would find only noise.
     """
     estimate = estimate_bandwidth(planes, weights, "gaussian")

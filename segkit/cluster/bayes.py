@@ -6,14 +6,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from segkit import checks
-from segkit.arrays import Array, Floats, Labels, Planes
 from segkit.cluster.distances import FLAT
 from segkit.cluster.estimator import Estimator
 from segkit.cluster.gaussians import gaussians
 from segkit.cluster.moments import Moments, rounding_noise
 from segkit.errors import SegkitError
-from segkit.parallel import map_chunks
+from segkit.support import checks
+from segkit.support.arrays import Array, Floats, Labels, Planes
+from segkit.support.parallel import map_chunks
 
 _CHUNK = 1 << 14
 # Where a class shows no spread, it is given this share of the deviation of all the points.
@@ -39,6 +39,14 @@ class BayesClassifier(Estimator):
         means_: (K, D).
         covariances_: (K, D, D), all invertible.
         priors_: (K,), adding up to 1.
+
+    Example:
+        >>> bayes = segkit.BayesClassifier().fit([[0], [2], [10], [14]], list("aabb"))
+        >>> bayes.predict([[3], [8]]).tolist()
+        ['a', 'b']
+
+    References:
+        Hastie, Tibshirani and Friedman, "The Elements of Statistical Learning", 2009, section 4.3.
     """
 
     _estimator_type = "classifier"

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segkit.arrays import Array, Floats, Planes
 from segkit.kernels.climb import LEAF, z_order_codes
+from segkit.support.arrays import Array, Floats, Planes
 
 
 def z_order(planes: Planes) -> Array:

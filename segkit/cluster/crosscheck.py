@@ -12,13 +12,13 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from segkit import checks
-from segkit.arrays import Array, Floats, Labels
 from segkit.cluster.distances import euclidean, squared_euclidean
 from segkit.cluster.importance import spread_positions
 from segkit.cluster.kmeans import KMeans
 from segkit.errors import SegkitError
-from segkit.parallel import map_chunks
+from segkit.support import checks
+from segkit.support.arrays import Array, Floats, Labels
+from segkit.support.parallel import map_chunks
 
 MAX_K = 1024
 # OpenCV adds in float32. On more points than this its centres drift, and it takes another path.

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segkit.arrays import Floats, Labels, Mask, Planes
 from segkit.cluster.boxtree import BoxTree, z_order
 from segkit.cluster.grid import binned
 from segkit.cluster.nearest import nearest
 from segkit.kernels import climb as kernels
-from segkit.parallel import map_chunks
+from segkit.support.arrays import Floats, Labels, Mask, Planes
+from segkit.support.parallel import map_chunks
 
 # A Gaussian is cut where a point pulls with less than this share of the lightest point's weight.
 _EXACT_CUT, _QUICK_CUT = 1e-7, 2e-3

@@ -10,12 +10,12 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from segkit import checks
-from segkit.arrays import Array, Floats
 from segkit.errors import SegkitError
 from segkit.kernels import distances as kernels
 from segkit.kernels.jit import unrolled
-from segkit.parallel import map_chunks
+from segkit.support import checks
+from segkit.support.arrays import Array, Floats
+from segkit.support.parallel import map_chunks
 
 __all__ = ["euclidean", "mahalanobis", "squared_euclidean", "standardized"]
 
@@ -25,12 +25,22 @@ _VALUES_PER_CHUNK = 1 << 17
 
 
 def squared_euclidean(a: ArrayLike, b: ArrayLike) -> Floats:
-    """Return the sum of squared differences. It ranks like `euclidean`, but is not a metric."""
+    """Return the sum of squared differences. It ranks like `euclidean`, but is not a metric.
+
+    Example:
+        >>> segkit.distances.squared_euclidean([[3, 4], [1, 0]], [0, 0])
+        array([25.,  1.])
+    """
     return _distances(*_paired(a, b), squared=True)
 
 
 def euclidean(a: ArrayLike, b: ArrayLike) -> Floats:
-    """Return the straight-line distance."""
+    """Return the straight-line distance.
+
+    Example:
+        >>> segkit.distances.euclidean([[3, 4], [1, 0]], [0, 0])
+        array([5., 1.])
+    """
     return _distances(*_paired(a, b))
 
 
@@ -38,6 +48,10 @@ def standardized(a: ArrayLike, b: ArrayLike, deviations: ArrayLike) -> Floats:
     """Return the distance with each axis in units of its standard deviation.
 
     An axis whose deviation is zero is left out.
+
+    Example:
+        >>> segkit.distances.standardized([[30, 4]], [0, 0], deviations=[10, 1])
+        array([5.])
     """
     first, second = _paired(a, b)
     scale = checks.numbers("deviations", deviations).astype(np.float64)
@@ -50,6 +64,13 @@ def mahalanobis(a: ArrayLike, b: ArrayLike, covariance: ArrayLike) -> Floats:
     """Return the distance in standard deviations of a cloud with this (D, D) covariance.
 
     Directions in which the cloud has no spread are left out.
+
+    Example:
+        >>> segkit.distances.mahalanobis([[30, 4]], [0, 0], [[100, 0], [0, 1]])
+        array([5.])
+
+    References:
+        Mahalanobis, "On the generalised distance in statistics", 1936.
     """
     first, second = _paired(a, b)
     matrix = _symmetric("covariance", covariance)
@@ -62,6 +83,13 @@ def matrix_power(matrix: ArrayLike, exponent: float) -> Floats:
     """Raise a symmetric matrix to any real power: `V @ diag(eigenvalues ** exponent) @ V.T`.
 
     Under a negative power an eigenvalue of zero stays zero, as in the pseudo-inverse.
+
+    Returns:
+        A float64 matrix of the same (D, D) shape.
+
+    Example:
+        >>> segkit.matrix_power([[4, 0], [0, 16]], -0.5).diagonal()
+        array([0.5 , 0.25])
     """
     if not isinstance(exponent, Real) or not math.isfinite(exponent):
         raise SegkitError(f"exponent must be a finite number, not {exponent!r}")

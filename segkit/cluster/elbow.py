@@ -18,10 +18,10 @@ from itertools import islice
 import numpy as np
 from numpy.typing import ArrayLike
 
-from segkit import checks
-from segkit.arrays import Floats
 from segkit.cluster.sweep import Sweep
 from segkit.errors import SegkitError, SegkitWarning
+from segkit.support import checks
+from segkit.support.arrays import Floats
 
 USUAL_KS = range(1, 13)
 """These are always searched, whatever is asked for."""

@@ -6,9 +6,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from segkit import checks
-from segkit.arrays import Array, Floats, Labels, Planes
 from segkit.errors import NotFittedError, SegkitError
+from segkit.support import checks
+from segkit.support.arrays import Array, Floats, Labels, Planes
 
 
 class Estimator:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from segkit.arrays import Array, Floats, Planes
 from segkit.cluster.density import Climb, Density, Peaks
 from segkit.cluster.grid import binned
+from segkit.support.arrays import Array, Floats, Planes
 
 
 class Field:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segkit.arrays import Floats, Labels, Planes
 from segkit.errors import SegkitError
 from segkit.kernels import gaussians as kernels
+from segkit.support.arrays import Floats, Labels, Planes
 
 
 class Gaussians(NamedTuple):

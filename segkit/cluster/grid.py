@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segkit.arrays import Array, Floats, Labels, Planes
 from segkit.kernels import grid as kernels
+from segkit.support.arrays import Array, Floats, Labels, Planes
 
 
 class Cells(NamedTuple):

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segkit.arrays import Array, Floats, Planes
 from segkit.cluster.nearest import nearest
 from segkit.cluster.seeding import plus_plus_starts
 from segkit.kernels import seeding as kernels
+from segkit.support.arrays import Array, Floats, Planes
 
 # A centre with fewer pilot points than this may stand for very few points indeed.
 _MIN_PILOT_SUPPORT = 4

@@ -6,8 +6,6 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from segkit import checks
-from segkit.arrays import Array, Floats, Labels, Planes
 from segkit.cluster.estimator import Clusterer, by_falling_size
 from segkit.cluster.importance import subsample
 from segkit.cluster.lloyd import lloyd, refill
@@ -15,6 +13,8 @@ from segkit.cluster.nearest import as_planes, nearest
 from segkit.cluster.seeding import STARTS
 from segkit.errors import SegkitError, SegkitWarning
 from segkit.kernels.lloyd import weighted_sum
+from segkit.support import checks
+from segkit.support.arrays import Array, Floats, Labels, Planes
 
 MAX_CLUSTERS, MAX_RESTARTS = 65_535, 10_000
 _LABELS_AT_ONCE = 1 << 22
@@ -22,25 +22,7 @@ _SCOUTING_TOL, _N_FINALISTS = 1e-3, 3
 
 
 class KMeans(Clusterer):
-    """Split (N, D) points into k clusters of least squared error, by Lloyd's method.
-
-    Args:
-        n_clusters: k. Fewer come back, with a warning, only if there are fewer distinct points.
-            `segment` also takes "auto", for the k at the elbow.
-        init: "k-means++" (greedy; Arthur and Vassilvitskii, 2007), "random", or (k, D) centres.
-        n_init: How many starts to run on all the points, keeping the best. "auto" tries
-            up to 24 on a summary of the points, and runs only the best on all of them.
-        max_iter: The most steps in a run.
-        tol: A run stops once moving the centres saves less than this share of the error.
-            At 0 it goes on until no point changes cluster.
-        random_state: The seed; None takes a fresh one.
-
-    Attributes:
-        cluster_centers_: (k, D), by falling size; given centres keep their order.
-        labels_: (N,) the nearest centre of each point.
-        inertia_: The weighted sum of squared distances to those centres.
-        n_iter_: The steps taken.
-    """
+    """The estimator on points. `segkit.KMeans` adds images, and describes the parameters."""
 
     def __init__(
         self,

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segkit.arrays import Floats, Labels, Planes
 from segkit.cluster.nearest import nearest
 from segkit.kernels.tally import renumber
+from segkit.support.arrays import Floats, Labels, Planes
 
 
 class Landmarks(NamedTuple):

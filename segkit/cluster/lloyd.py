@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segkit.arrays import Array, Floats, Mask, Planes
 from segkit.cluster.nearest import chunk_size, nearest
 from segkit.kernels import lloyd as kernels
-from segkit.parallel import map_chunks
+from segkit.support.arrays import Array, Floats, Mask, Planes
+from segkit.support.parallel import map_chunks
 
 
 class Runs(NamedTuple):

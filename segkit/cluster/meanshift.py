@@ -6,8 +6,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from segkit import checks
-from segkit.arrays import Floats, Labels, Planes
 from segkit.cluster.bandwidth import estimate_bandwidth
 from segkit.cluster.density import Climb
 from segkit.cluster.estimator import Clusterer, by_falling_size
@@ -16,32 +14,15 @@ from segkit.cluster.importance import subsample
 from segkit.cluster.landmarks import Landmarks
 from segkit.cluster.modes import SAMPLE_SIZE, Modes, summarized_modes
 from segkit.cluster.nearest import as_planes
+from segkit.support import checks
+from segkit.support.arrays import Floats, Labels, Planes
 
 KERNELS = ("gaussian", "flat")
 _ALWAYS_EXACT = 2000
 
 
 class MeanShift(Clusterer):
-    """Cluster (N, D) points by the modes of their density (Comaniciu and Meer, 2002).
-
-    A point belongs to the mode that it climbs to, which need not be the nearest. Modes within one
-    bandwidth of a denser one merge into it.
-
-    Args:
-        bandwidth: The Gaussian's standard deviation, or the flat window's radius, in the points'
-            units. Larger gives fewer clusters. None estimates it.
-        kernel: "gaussian" or "flat".
-        max_iter: The most steps in a climb.
-        tol: A climb stops at a step shorter than this share of the bandwidth.
-        exact: Climb from every point over all points, which takes time in N squared. Otherwise
-            more than 2,000 points are summarised first, and about 1% of them, on the borders
-            between clusters, can get the other label.
-
-    Attributes:
-        cluster_centers_: (k, D) modes, by falling size.
-        labels_: (N,) the mode of each point.
-        bandwidth_: The bandwidth that was used.
-    """
+    """The estimator on points. `segkit.MeanShift` adds images, and describes the parameters."""
 
     def __init__(
         self,

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segkit.arrays import Floats, Labels, Planes
 from segkit.cluster.density import Climb, Peaks, merge_peaks
 from segkit.cluster.field import Field
 from segkit.cluster.grid import Cells, binned
 from segkit.cluster.landmarks import Landmarks
 from segkit.errors import SegkitError
+from segkit.support.arrays import Floats, Labels, Planes
 
 SAMPLE_SIZE, _LARGER_SAMPLE_SIZE = 1 << 13, 1 << 17
 MAX_CELLS = 1 << 22

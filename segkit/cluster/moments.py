@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segkit.arrays import Floats, Labels
 from segkit.kernels import moments as kernels
-from segkit.parallel import map_chunks
+from segkit.support.arrays import Floats, Labels
+from segkit.support.parallel import map_chunks
 
 _VALUES_PER_CHUNK = 1 << 18
 # Arithmetic on the way to a value leaves an error of a few steps of its type.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from segkit.arrays import Floats, Labels, Planes
 from segkit.kernels import lloyd as kernels
-from segkit.parallel import map_chunks
+from segkit.support.arrays import Floats, Labels, Planes
+from segkit.support.parallel import map_chunks
 
 # Differences per chunk: a millisecond or so, which is worth a thread.
 _CHUNK_WORK = 1 << 23

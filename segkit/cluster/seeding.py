@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from segkit.arrays import Floats, Planes
 from segkit.kernels import seeding as kernels
-from segkit.parallel import map_chunks
+from segkit.support.arrays import Floats, Planes
+from segkit.support.parallel import map_chunks
 
 _CHUNK_WORK = 1 << 18
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from segkit import checks
-from segkit.arrays import Floats
 from segkit.cluster.kmeans import KMeans
 from segkit.cluster.nearest import as_planes, nearest
+from segkit.support import checks
+from segkit.support.arrays import Floats
 
 # Few points have many local optima, and restarts on them are cheap.
 _FEW_POINTS = 1024

@@ -5,12 +5,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from segkit import checks
-from segkit.arrays import Floats
 from segkit.cluster.distances import whitening_matrix
 from segkit.cluster.estimator import Estimator
 from segkit.cluster.moments import Moments, rounding_noise
-from segkit.parallel import map_chunks
+from segkit.support import checks
+from segkit.support.arrays import Floats
+from segkit.support.parallel import map_chunks
 
 _VALUES_PER_CHUNK = 1 << 14
 
@@ -25,6 +25,13 @@ class Whitener(Estimator):
         mean_: (D,).
         covariance_: (D, D), divided by n - 1. Weights count as repeated points.
         matrix_: (D, E); `transform` is `(X - mean_) @ matrix_`.
+
+    Example:
+        >>> segkit.Whitener().fit_transform([[10], [20], [30]]).ravel().round(6)
+        array([-1.,  0.,  1.])
+
+    References:
+        Kessy, Lewin and Strimmer, "Optimal whitening and decorrelation", 2018, where it is ZCA.
     """
 
     _estimator_type = "transformer"

@@ -1,1 +1,1 @@
-"""Pictures and plots of a result."""
+"""Images and plots of a result."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from matplotlib.axes import Axes
 
-from segkit.arrays import Array, Floats
 from segkit.draw.style import INK, ink_on, literal
+from segkit.support.arrays import Array, Floats
 
 _MOST_POINTS = 5000
 _POINTS_PER_RARE_CLUSTER = 10
@@ -123,7 +123,7 @@ class Cloud:
 
 
 def _bin_edges(values: Floats) -> Floats:
-    """Return equal bins or, for the levels of an 8-bit picture, bins of whole levels.
+    """Return equal bins or, for the levels of an 8-bit image, bins of whole levels.
 
     Equal bins would hold one level here and two there, which looks like a comb.
     """

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import cv2
 import numpy as np
 
 from segkit.draw.thumbnail import thumbnails
-
-if TYPE_CHECKING:
-    from segkit.segmentation import Segmentation
+from segkit.labels.record import LabelledImage
 
 _GAP = 8
 
 
-def preview_png(seg: Segmentation) -> bytes:
+def preview_png(seg: LabelledImage) -> bytes:
     """Return the original beside the result, as a PNG."""
     original, result, _ = thumbnails(seg)
     gap = np.full((len(original), _GAP, 3), 255, np.uint8)

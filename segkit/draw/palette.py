@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from segkit.arrays import Array
+from segkit.support.arrays import Array
 
 _FIRST = ("3b7dd8", "f28c1e", "2fa65a", "d83b4a", "8e5fc9", "f2d43d")
 _NEXT = ("2cc4cf", "ec7fc0", "8a5a35", "a8d45a", "23407a", "b5b5b5")

@@ -12,12 +12,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from segkit import checks
-from segkit.arrays import Array
 from segkit.cluster.distances import matrix_power
 from segkit.draw.cloud import Cloud, dot_size, representatives
 from segkit.draw.style import INK, cluster_colors, figure_of, new_figure, styled
 from segkit.errors import SegkitError
+from segkit.support import checks
+from segkit.support.arrays import Array
 
 if TYPE_CHECKING:
     from segkit.cluster.elbow import Elbow
@@ -37,6 +37,11 @@ def clusters(
 
     One dimension gives a histogram, and more than two are seen along their two principal axes. Of
     many points a few thousand are drawn, with some from every cluster.
+
+    Example:
+        >>> points = np.random.default_rng(0).random((200, 2))
+        >>> kmeans = segkit.KMeans(3).fit(points)
+        >>> figure = segkit.plot.clusters(points, kmeans.labels_, kmeans.cluster_centers_)
     """
     rows = checks.points(points)
     n_dims = rows.shape[1]
@@ -62,6 +67,10 @@ def paths(
     """Plot the climbs that `MeanShift.paths` gives, in their first two dimensions.
 
     In one dimension, steps go up the page. Of many paths a thousand are drawn.
+
+    Example:
+        >>> points = np.random.default_rng(0).random((200, 2))
+        >>> figure = segkit.plot.paths(segkit.MeanShift(0.1).fit(points).paths(points))
     """
     if len(paths) == 0:
         raise SegkitError("there are no paths to plot")
@@ -95,6 +104,9 @@ def ellipses(
     """Plot, for each cluster, the lines at these Mahalanobis distances from its mean.
 
     Takes (K, D) means with (K, D, D) covariances, or one of each, and shows two dimensions.
+
+    Example:
+        >>> figure = segkit.plot.ellipses([0, 0], [[4, 1], [1, 1]])
     """
     centers = checks.points(np.atleast_2d(means), name="means")
     n_clusters, n_dims = centers.shape
@@ -118,7 +130,12 @@ def ellipses(
 
 
 def elbow(result: Elbow, *, ax: Axes | None = None) -> Figure:
-    """Plot inertia and distortion against k, with the elbow ringed. Given `ax`, inertia alone."""
+    """Plot inertia and distortion against k, with the elbow ringed. Given `ax`, inertia alone.
+
+    Example:
+        >>> points = np.random.default_rng(0).random((200, 2))
+        >>> figure = segkit.plot.elbow(segkit.elbow(points))
+    """
     if ax is None:
         figure = new_figure(9.5, 4)
         figure.suptitle(result.verdict)

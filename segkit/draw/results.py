@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from segkit.arrays import Array, Floats
 from segkit.cluster.importance import spread_positions
 from segkit.draw.cloud import Cloud
 from segkit.draw.style import FAINT, figure_of, ink_on, literal, new_figure, styled
 from segkit.draw.thumbnail import Thumbnails, label_colors, thumbnails
-from segkit.features import FeatureSpace, PixelFeatures
-
-if TYPE_CHECKING:
-    from segkit.segmentation import Segmentation
+from segkit.features.pixels import PixelFeatures
+from segkit.features.space import FeatureSpace
+from segkit.labels.record import LabelledImage
+from segkit.support.arrays import Array, Floats
+from segkit.support.text import counted
 
 _WIDTH = 11
 _SAMPLE_VALUES = 300_000
@@ -27,11 +25,15 @@ _MOST_NAMES = 24
 _LONGEST_NAME = 22
 
 
-def summary(seg: Segmentation, colors: str | None = None) -> Figure:
-    """Plot the original, the result, its palette and its pixels in feature space."""
+def summary(seg: LabelledImage, colors: str | None = None) -> Figure:
+    """Plot the original, the result, its palette and its pixels in feature space.
+
+    Example:
+        >>> figure = segkit.plot.summary(segkit.segment("images/cat.jpg", segkit.KMeans(4)))
+    """
     small = thumbnails(seg, colors)
     cloud = _cloud(seg, small.colors / 255)
-    heights = [_picture_height(small), 0.85 + _legend_height(seg), 3.4]
+    heights = [_image_height(small), 0.85 + _legend_height(seg), 3.4]
     figure = new_figure(_WIDTH, sum(heights))
     grid = figure.add_gridspec(3, 1, height_ratios=heights)
     top, middle, bottom = (figure.add_subfigure(grid[row]) for row in range(3))
@@ -41,25 +43,36 @@ def summary(seg: Segmentation, colors: str | None = None) -> Figure:
     return figure
 
 
-def comparison(seg: Segmentation, colors: str | None = None) -> Figure:
-    """Plot the original beside the result."""
+def comparison(seg: LabelledImage, colors: str | None = None) -> Figure:
+    """Plot the original beside the result.
+
+    Example:
+        >>> figure = segkit.plot.comparison(segkit.segment("images/cat.jpg", segkit.KMeans(4)))
+    """
     small = thumbnails(seg, colors)
-    figure = new_figure(_WIDTH, _picture_height(small))
+    figure = new_figure(_WIDTH, _image_height(small))
     _side_by_side(figure.subplots(1, 2), seg, small)
     return figure
 
 
-def palette(seg: Segmentation, colors: str | None = None, *, ax: Axes | None = None) -> Figure:
-    """Plot a bar in which each label's colour is as wide as its share of the valid pixels."""
+def palette(seg: LabelledImage, colors: str | None = None, *, ax: Axes | None = None) -> Figure:
+    """Plot a bar in which each label's colour is as wide as its share of the valid pixels.
+
+    Example:
+        >>> figure = segkit.plot.palette(segkit.segment("images/cat.jpg", segkit.KMeans(4)))
+    """
     ax = styled(ax, (_WIDTH, 0.9 + _legend_height(seg)))
     _bar(ax, seg, label_colors(seg, colors) / 255)
     return figure_of(ax)
 
 
-def pixels(seg: Segmentation, colors: str | None = None, *, ax: Axes | None = None) -> Figure:
+def pixels(seg: LabelledImage, colors: str | None = None, *, ax: Axes | None = None) -> Figure:
     """Plot pixels in feature space, in the colours of their labels, with the centres.
 
     Three dimensions are seen from three sides or, given `ax`, along their two principal axes.
+
+    Example:
+        >>> figure = segkit.plot.pixels(segkit.segment("images/cat.jpg", segkit.KMeans(4)))
     """
     cloud = _cloud(seg, label_colors(seg, colors) / 255)
     if ax is not None:
@@ -70,31 +83,27 @@ def pixels(seg: Segmentation, colors: str | None = None, *, ax: Axes | None = No
     return figure
 
 
-def _picture_height(small: Thumbnails) -> float:
+def _image_height(small: Thumbnails) -> float:
     height, width = small.result.shape[:2]
     return min(_WIDTH / 2 * height / width, 5) + 0.45
 
 
-def _side_by_side(axes: Array, seg: Segmentation, small: Thumbnails) -> None:
-    if seg.names is not None:
-        kind = "class" if seg.n_labels == 1 else "classes"
-    else:
-        kind = ("region" if seg.feature_space is None else "cluster") + "s" * (seg.n_labels != 1)
-    titles = f"Original, {seg.image.width} x {seg.image.height}", f"{seg.n_labels:,} {kind}"
-    for ax, picture, title in zip(axes, (small.original, small.result), titles, strict=True):
-        ax.imshow(picture)
+def _side_by_side(axes: Array, seg: LabelledImage, small: Thumbnails) -> None:
+    titles = f"Original, {seg.image.width} x {seg.image.height}", counted(seg.n_labels, seg.kind)
+    for ax, shown, title in zip(axes, (small.original, small.result), titles, strict=True):
+        ax.imshow(shown)
         ax.set(title=title, xticks=[], yticks=[])
         ax.spines[:].set(color=FAINT, linewidth=0.5)
 
 
-def _legend_height(seg: Segmentation) -> float:
+def _legend_height(seg: LabelledImage) -> float:
     return 0 if seg.names is None else 0.15 + 0.22 * -(-min(seg.n_labels, _MOST_NAMES) // 4)
 
 
-def _bar(ax: Axes, seg: Segmentation, colors: Floats) -> None:
-    shares = seg.areas[1:] / max(seg.areas[1:].sum(), 1)
+def _bar(ax: Axes, seg: LabelledImage, colors: Floats) -> None:
+    shares = seg.tally.areas[1:] / max(seg.tally.areas[1:].sum(), 1)
     ends = np.cumsum(shares)
-    # As a picture, the bar costs the same for any number of labels.
+    # As an image, the bar costs the same for any number of labels.
     owners = np.searchsorted(ends[:-1], (np.arange(_BAR_STEPS) + 0.5) / _BAR_STEPS) + 1
     ax.imshow(colors[owners][None], extent=(0, 1, 0, 1), aspect="auto", interpolation="nearest")
     ax.vlines(ends[shares > 0.004], 0, 1, "white", linewidths=1)
@@ -127,15 +136,15 @@ def _legend(ax: Axes, names: tuple[str, ...], shares: Floats, colors: Floats) ->
         literal(text)
 
 
-def _cloud(seg: Segmentation, colors: Floats) -> Cloud:
-    """Return a sample of the pixels. Regions are shown in the picture's default colour space."""
+def _cloud(seg: LabelledImage, colors: Floats) -> Cloud:
+    """Return a sample of the pixels. Regions are shown in the image's default colour space."""
     image, space = seg.image.require_pixels(), seg.feature_space or FeatureSpace.of(seg.image)
     count = min(image.n_valid, max(_SAMPLE_VALUES // space.n_dims, 5000))
     where = spread_positions(image.n_valid, count, np.random.default_rng(0))
     if image.valid is not None:
         where = np.flatnonzero(image.valid)[where]
-    points = PixelFeatures(image, space).at(where).T
-    labels = np.asarray(seg.labels).reshape(-1)[where]
+    points = PixelFeatures.of(image, space).at(where).T
+    labels = np.asarray(seg.rows).reshape(-1)[where]
 
     centers, center_labels = seg.centers, np.arange(seg.n_labels) + 1
     if centers is None or len(centers) != seg.n_labels:

@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
-from segkit.arrays import Array, Floats
 from segkit.draw.palette import distinct_colors
+from segkit.support.arrays import Array, Floats
 
 INK = "#222222"
 FAINT = "#9a9a9a"

@@ -1,23 +1,21 @@
-"""A picture and its result, small enough for a screen, made from a grid of its pixels."""
+"""An image and its result, small enough for a screen, made from a grid of its pixels."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from segkit import checks
-from segkit.arrays import Array
-from segkit.color import display_rgb
-from segkit.draw import pictures
+from segkit.draw import images
 from segkit.draw.palette import distinct_colors
 from segkit.image import Image
-from segkit.scale import ValueRange
-
-if TYPE_CHECKING:
-    from segkit.segmentation import Segmentation
+from segkit.image.color import display_rgb
+from segkit.image.value_range import ValueRange
+from segkit.labels.record import LabelledImage
+from segkit.support import checks
+from segkit.support.arrays import Array, Mask
 
 _SIDE = 640
 _OVERSAMPLING = 2
@@ -34,28 +32,30 @@ class Thumbnails(NamedTuple):
     """(n_labels + 1, 3) 8-bit RGB, the colour of each label in `result`."""
 
 
-def thumbnails(seg: Segmentation, colors: str | None = None) -> Thumbnails:
+def thumbnails(seg: LabelledImage, colors: str | None = None) -> Thumbnails:
     """Draw labels in "mean" or "distinct" colours; by default in whichever suits the result."""
     rows, columns = _grid(seg.image)
     shown = _for_display(seg.image, rows, columns)
-    labels = np.asarray(seg.labels[rows][:, columns], order="C")
+    labels = np.asarray(seg.rows[rows][:, columns], order="C")
     table = _label_colors(seg, shown, colors)
     result = table.take(labels, axis=0)
-    is_regions = seg.feature_space is None and seg.palette is None
+    is_regions = seg.kind.has_shape and seg.palette is None
     if is_regions and seg.n_labels * _PIXELS_PER_OUTLINED_REGION < labels.size:
-        small = replace(seg, image=Image(result, "rgb"), labels=labels)
-        result = pictures.overlay(small, (255, 255, 255), _OVERSAMPLING).pixels
+        small = replace(seg, image=Image(result, "rgb"), labels=labels, ids=None)
+        result = images.overlay(small, (255, 255, 255), _OVERSAMPLING).pixels
     original = display_rgb(shown.pixels, shown).reshape(result.shape)
-    return Thumbnails(_finished(original, labels), _finished(result, labels), table)
+    valid = seg.image.valid
+    is_missing = np.zeros(labels.shape, bool) if valid is None else ~valid[rows][:, columns]
+    return Thumbnails(_finished(original, is_missing), _finished(result, is_missing), table)
 
 
-def label_colors(seg: Segmentation, colors: str | None = None) -> Array:
+def label_colors(seg: LabelledImage, colors: str | None = None) -> Array:
     """Return the colours that `thumbnails` gives the labels."""
     return _label_colors(seg, _for_display(seg.image, *_grid(seg.image)), colors)
 
 
 def _grid(image: Image) -> tuple[Array, Array]:
-    """Return the rows and columns to show. Those of a small picture repeat."""
+    """Return the rows and columns to show. Those of a small image repeat."""
     zoom = _SIDE / max(image.height, image.width)
 
     def spread(total: int) -> Array:
@@ -77,7 +77,7 @@ def _for_display(image: Image, rows: Array, columns: Array) -> Image:
     return Image(pixels, image.channels, stated_range=value_range)
 
 
-def _label_colors(seg: Segmentation, shown: Image, colors: str | None) -> Array:
+def _label_colors(seg: LabelledImage, shown: Image, colors: str | None) -> Array:
     if colors is None:
         colors = "mean" if seg.palette is None and seg.image.channels != "bands" else "distinct"
     if checks.one_of("colors", colors, ("mean", "distinct")) == "mean":
@@ -85,8 +85,8 @@ def _label_colors(seg: Segmentation, shown: Image, colors: str | None) -> Array:
     return distinct_colors(seg.n_labels) if seg.palette is None else seg.palette
 
 
-def _finished(picture: Array, labels: Array) -> Array:
-    y, x = np.nonzero(labels == 0)
-    picture[y, x] = np.where((y // _CHECKER + x // _CHECKER) % 2, 215, 245)[:, None]
+def _finished(rgb: Array, is_missing: Mask) -> Array:
+    y, x = np.nonzero(is_missing)
+    rgb[y, x] = np.where((y // _CHECKER + x // _CHECKER) % 2, 215, 245)[:, None]
     shrink = 1 / _OVERSAMPLING
-    return cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+    return cv2.resize(rgb, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)

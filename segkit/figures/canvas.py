@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 import segkit
-from segkit.arrays import Array, Floats
 from segkit.figures import data
 from segkit.figures.data import CANVAS
+from segkit.support.arrays import Array, Floats
 
 COLORS = ((0, 0, 255), (0, 255, 0), (255, 100, 100), (255, 0, 255), (0, 255, 255))
 _WHITE, _TEXT, _AXIS = (255, 255, 255), (210, 210, 210), (140, 140, 140)

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 
-from segkit.arrays import Array, Floats
+from segkit.support.arrays import Array, Floats
 
 CANVAS = 500
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from segkit import Whitener, distances, matrix_power, plot
-from segkit.arrays import Floats
 from segkit.draw.style import FAINT, INK
 from segkit.figures import data
 from segkit.figures.sketch import BLUE, ORANGE, RED, arrow, frame, panels
+from segkit.support.arrays import Floats
 
 MATRIX = np.array([[0, 1, 1, -1], [1, 0, -1, 1], [1, -1, 0, 1], [-1, 1, 1, 0]])
 _ON_WHITE = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": "none", "alpha": 0.9}

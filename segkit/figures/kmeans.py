@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from segkit import KMeans, distances, plot
-from segkit.arrays import Array, Floats
 from segkit.draw.style import INK, cluster_colors
 from segkit.figures import data
 from segkit.figures.sketch import arrow, frame, panels
+from segkit.support.arrays import Array, Floats
 
 WATERMELON_START = (6, 12, 27)
 POOR_START = np.array([[-1.8, 1.2], [0.8, -1.9], [-0.6, 5.6]])

@@ -5,10 +5,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.patches import Circle
 
 from segkit import MeanShift, distances, plot
-from segkit.arrays import Floats
 from segkit.draw.style import FAINT, INK
 from segkit.figures import data
 from segkit.figures.sketch import BLUE, RED, arrow, frame, panels
+from segkit.support.arrays import Floats
 
 RADIUS = 1.9
 BANDWIDTH = 2.0

@@ -7,8 +7,8 @@ The points are in an order that keeps neighbours together. Node 1 is the root, n
 import numpy as np
 from numpy import float32 as f32
 
-from segkit.arrays import Array, Floats, Labels, Planes
 from segkit.kernels.jit import inline, kernel, summing_kernel
+from segkit.support.arrays import Array, Floats, Labels, Planes
 
 LEAF = 32
 GROUP = 128

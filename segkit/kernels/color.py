@@ -7,8 +7,8 @@ float32 precision. Values outside 0..255 are extended, never clipped.
 import numpy as np
 from numpy import float32 as f32
 
-from segkit.arrays import Array, Planes
 from segkit.kernels.jit import Count, inline, kernel
+from segkit.support.arrays import Array, Planes
 
 WHITE_X, WHITE_Z = 0.950456, 1.088754  # D65: the row sums of the sRGB matrix.
 WHITE_U = 4 * WHITE_X / (WHITE_X + 15 + 3 * WHITE_Z)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from segkit.arrays import Floats
 from segkit.kernels.jit import Count, lenient_summing_kernel
+from segkit.support.arrays import Floats
 
 
 @lenient_summing_kernel

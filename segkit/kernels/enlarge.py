@@ -1,11 +1,11 @@
-"""Carrying labels to a larger picture, so that borders follow its edges."""
+"""Carrying labels to a larger image, so that borders follow its edges."""
 
 import numpy as np
 from numpy import float32 as f32
 from numpy import uint32 as u32
 
-from segkit.arrays import Array, Floats, Labels
 from segkit.kernels.jit import kernel
+from segkit.support.arrays import Array, Floats, Labels
 
 _COLOR_WEIGHT = 1.25  # Above 1, so that a clear colour outvotes all neighbours, as at a corner.
 _FAINT = 60.0  # The squared contrast at which colour has half its weight.

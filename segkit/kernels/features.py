@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from segkit.arrays import Array, Floats, Planes
 from segkit.kernels.jit import kernel
+from segkit.support.arrays import Array, Floats, Planes
 
 
 @kernel

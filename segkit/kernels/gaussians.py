@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from segkit.arrays import Array, Floats, Labels, Planes
 from segkit.kernels.jit import inline, kernel
+from segkit.support.arrays import Array, Floats, Labels, Planes
 
 _BLOCK = 256
 GROUP = 3

@@ -4,9 +4,9 @@ import numpy as np
 from numpy import float32 as f32
 from numpy import uint32 as u32
 
-from segkit.arrays import Floats, Labels
 from segkit.kernels.jit import kernel
-from segkit.kernels.lanes import WIDTH, if_at_most, load, spread, store
+from segkit.kernels.simd import WIDTH, if_at_most, load, spread, store
+from segkit.support.arrays import Floats, Labels
 
 # A region's row: 16 sums of cues, 16 of the following, then histograms of L, a, b and gradient.
 AREA, LAB, LAB_SQUARES, X, Y, X_SQUARES, Y_SQUARES = 16, 17, 20, 22, 23, 24, 25
@@ -20,7 +20,7 @@ LENGTH, CHANCES, CONTRAST = 0, 1, 3
 def measure_regions(
     labels: Labels, lab: Floats, cues: Floats, zoom: float, chances: Floats, regions: Floats
 ) -> None:
-    """Add every pixel to its region's row. The cues are those of the picture times `zoom`."""
+    """Add every pixel to its region's row. The cues are those of the image times `zoom`."""
     height, width = labels.shape
     for y in range(height):
         cue_row = (int(y * zoom) // 2 + 1) * cues.shape[1] + 1

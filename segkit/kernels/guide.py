@@ -1,9 +1,9 @@
-"""Loops that make and read the 8-bit guide picture."""
+"""Loops that make and read the 8-bit guide image."""
 
 import numpy as np
 
-from segkit.arrays import Array, Floats, Labels
 from segkit.kernels.jit import kernel
+from segkit.support.arrays import Array, Floats, Labels
 
 
 @kernel

@@ -1,7 +1,7 @@
 """The decorators that every kernel is compiled with.
 
-Numba's cache notices a change only in a kernel's own file. Keep a kernel's callees in its file,
-and delete the `__pycache__` folder here after changing an option below.
+The cache notices a change in a kernel's file, and in the modules of this folder that it imports
+names from. So keep a kernel's callees and constants in this folder.
 """
 
 from collections.abc import Callable
@@ -9,28 +9,17 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching
-from numba.core.runtime.nrt import rtsys
+
+from segkit.kernels.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Count = tuple[int, ...]
 MOST_UNROLLED = 8
-# The lean cache rests on Numba's private parts, so later versions get the usual one.
-_NEWEST_TRIED_NUMBA = (0, 68)
 
 
 def unrolled(count: int) -> Count:
     """Return a tuple whose length, which Numba knows when it compiles, is `count`; 0 if large."""
     return (0,) * count if count <= MOST_UNROLLED else ()
-
-
-class _LeanCache(caching.FunctionCache):
-    """Loads machine code without first loading Numba's compiler, a quarter of a short command."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
 
 
 def _compile(function: Function, fastmath: set[str]) -> Function:
@@ -42,10 +31,7 @@ def _compile(function: Function, fastmath: set[str]) -> Function:
     }
     dispatcher: Any = numba.njit(**options)(function)
     with suppress(RuntimeError):  # No folder is writable.
-        if numba.version_info.short <= _NEWEST_TRIED_NUMBA:
-            dispatcher._cache = _LeanCache(function)
-        else:
-            dispatcher.enable_caching()
+        dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
 
 
@@ -65,7 +51,7 @@ def lenient_summing_kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """Compile a small function into the kernels of its file that call it."""
+    """Compile a small function into the kernels that call it."""
     options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     jit = numba.njit(forceinline=True, error_model="numpy", fastmath={"contract"}, **options)
     return cast(Function, jit(function))

@@ -7,8 +7,8 @@ import numpy as np
 from numpy import float32 as f32
 from numpy import uint32 as u32
 
-from segkit.arrays import Array, Floats, Labels
 from segkit.kernels.jit import inline, kernel
+from segkit.support.arrays import Array, Floats, Labels
 
 NO_EDGE = 255
 

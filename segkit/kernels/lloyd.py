@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from segkit.arrays import Array, Floats, Labels, Mask, Planes
 from segkit.kernels.jit import MOST_UNROLLED, Count, inline, kernel, summing_kernel, unrolled
+from segkit.support.arrays import Array, Floats, Labels, Mask, Planes
 
 _BLOCK, _RUN, _FEW = 512, 4096, 4
 _STRIDE = _BLOCK + 16  # Keeps the planes of a block out of each other's cache sets.

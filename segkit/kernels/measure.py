@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from segkit.arrays import Array, Labels
 from segkit.kernels.jit import kernel
+from segkit.support.arrays import Array, Labels
 
 
 @kernel
 def add_extents(labels: Labels, top: int, extents: Array) -> None:
     """Update each label's int64 row: twice the sum of x, the sum of y, left, top, right, bottom.
 
-    `labels` are the picture's rows from `top` on. Right and bottom are exclusive.
+    `labels` are the image's rows from `top` on. Right and bottom are exclusive.
     """
     height, width = labels.shape
     for row in range(height):

@@ -10,10 +10,9 @@ import numpy as np
 from numpy import float32 as f32
 from numpy import uint32 as u32
 
-from segkit.arrays import Floats, Labels
 from segkit.kernels import graph as row
 from segkit.kernels.jit import inline, kernel
-from segkit.kernels.lanes import (
+from segkit.kernels.simd import (
     WIDTH,
     if_at_most,
     load,
@@ -24,6 +23,7 @@ from segkit.kernels.lanes import (
     store,
     total,
 )
+from segkit.support.arrays import Floats, Labels
 
 N_FEATURES, N_HIDDEN = 5 * WIDTH, 2 * WIDTH
 # Features: the traits of the smaller region and of the larger one, then these.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from segkit.arrays import Floats, Labels, Planes
 from segkit.kernels.jit import kernel, summing_kernel
+from segkit.support.arrays import Floats, Labels, Planes
 
 _BATCH = 256
 

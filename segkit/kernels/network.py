@@ -5,9 +5,9 @@ A map is float32 (H + 2, W + 2, C), with a frame of zeros; C is a multiple of 16
 
 from numpy import float32 as f32
 
-from segkit.arrays import Array, Floats
 from segkit.kernels.jit import inline, kernel
-from segkit.kernels.lanes import WIDTH, if_at_most, load, spread, spread_from, store
+from segkit.kernels.simd import WIDTH, if_at_most, load, spread, spread_from, store
+from segkit.support.arrays import Array, Floats
 
 
 @inline

@@ -6,8 +6,8 @@ walked downwards. `sides` holds their x, and row y has the runs `rows[y]` to `ro
 
 import numpy as np
 
-from segkit.arrays import Array, Labels
 from segkit.kernels.jit import inline, kernel
+from segkit.support.arrays import Array, Labels
 
 
 @inline

@@ -8,9 +8,9 @@ them, because no processor can predict them.
 import numpy as np
 from numpy import uint32 as u32
 
-from segkit.arrays import Array, Floats, Labels
 from segkit.kernels.jit import inline, kernel
-from segkit.kernels.lanes import WIDTH, spread_from, store
+from segkit.kernels.simd import WIDTH, spread_from, store
+from segkit.support.arrays import Array, Floats, Labels
 
 
 @kernel

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from segkit.arrays import Array, Floats, Mask, Planes
 from segkit.kernels.jit import inline, kernel, summing_kernel
+from segkit.support.arrays import Array, Floats, Mask, Planes
 
 BLOCK = 256
 

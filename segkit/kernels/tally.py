@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from segkit.arrays import Array, Labels
 from segkit.kernels.jit import Count, kernel
+from segkit.support.arrays import Array, Labels
 
 _BITS, _PACKED_RUN = 18, 4080
 
@@ -12,14 +12,14 @@ _BITS, _PACKED_RUN = 18, 4080
 def add_by_label(labels: Labels, samples: Array, unrolled: Count, totals: Array) -> None:
     """Add each (N, C) sample to its label's sums in `totals`, and 1 to the count after them.
 
-    `totals` is (lanes, labels, C + 1). Neighbours mostly share a label, so they take turns among
-    the lanes, a power of two of them, rather than each wait for the last one's sum.
+    `totals` is (copies, labels, C + 1). Neighbours mostly share a label, so they take turns among
+    the copies, a power of two of them, rather than each wait for the last one's sum.
     """
-    n_channels, last_lane = len(unrolled) or samples.shape[1], len(totals) - 1
+    n_channels, last_copy = len(unrolled) or samples.shape[1], len(totals) - 1
     flat, sums = samples.reshape(-1), totals.reshape(-1)
-    lane_size = totals.shape[1] * totals.shape[2]
+    copy_size = totals.shape[1] * totals.shape[2]
     for i in range(len(labels)):
-        row = np.uint64((i & last_lane) * lane_size + (n_channels + 1) * labels[i])
+        row = np.uint64((i & last_copy) * copy_size + (n_channels + 1) * labels[i])
         for channel in range(n_channels):
             sums[row + np.uint64(channel)] += flat[np.uint64(n_channels * i + channel)]
         sums[row + np.uint64(n_channels)] += 1
@@ -29,7 +29,7 @@ def add_by_label(labels: Labels, samples: Array, unrolled: Count, totals: Array)
 def add_bytes_by_label(labels: Labels, samples: Array, totals: Array) -> None:
     """Do the same for (N, 3) bytes, with a pixel's four sums packed into one addition.
 
-    `totals` is (labels, 4). Each of four lanes takes under 1,024 pixels before it is unpacked.
+    `totals` is (labels, 4). Each of four copies takes under 1,024 pixels before it is unpacked.
     """
     flat, sums = samples.reshape(-1), np.zeros(4 * len(totals), np.uint64)
     packed, places = np.empty(_PACKED_RUN, np.uint64), np.empty(_PACKED_RUN, np.uint32)

@@ -1,19 +1,19 @@
 """Mean shift in the joint space of position and colour.
 
-`planes` is (C >= 3, bands, width, rows): the picture in bands of 1, 2 or 4 rows, stored column by
+`planes` is (C >= 3, bands, width, rows): the image in bands of 1, 2 or 4 rows, stored column by
 column, so that one vector holds a tile 16, 8 or 4 pixels wide. Hidden pixels, and a frame as wide
 as the window's radius, are `HIDDEN` on the first plane; all values are finite. A point is a column
 of `colors`, and one of `places`: the x and y of its pixel, which are those of its window's corner
-in the framed picture.
+in the framed image.
 """
 
 import numpy as np
 from numpy import float32 as f32
 from numpy import uint32 as u32
 
-from segkit.arrays import Floats, Labels
 from segkit.kernels.jit import kernel
-from segkit.kernels.lanes import WIDTH, add_pairs, if_at_most, load, spread, spread_from, store
+from segkit.kernels.simd import WIDTH, add_pairs, if_at_most, load, spread, spread_from, store
+from segkit.support.arrays import Floats, Labels
 
 HIDDEN = f32(1e30)
 """Out of every window's reach, yet nothing once multiplied by zero, unlike NaN."""
@@ -41,7 +41,7 @@ def shift_once(
     the lanes beyond it. `lane_x[column]` is the lanes' x from its middle, and `last_y[row in the
     band]` their y in the lowest tile.
     A point stops when it stays on its pixel and its colour moves by no more than `settled`.
-    Colours are compared on the first `n_compared` planes; None stands for a picture of three
+    Colours are compared on the first `n_compared` planes; None stands for an image of three
     planes, and compiles to a much tighter loop. `sums` is room for C + 3 blocks.
     """
     n_planes = 3 if n_compared is None else len(planes)
@@ -51,8 +51,8 @@ def shift_once(
     zero, one, reach = spread(0), spread(1), spread(color_radius * color_radius)
     n_kept = 0
     for first in range(0, len(moving), WIDTH):
-        n_lanes = min(len(moving) - first, WIDTH)
-        for lane in range(n_lanes):
+        n_copies = min(len(moving) - first, WIDTH)
+        for lane in range(n_copies):
             point = moving[u32(first + lane)]
             x, y = places[0, u32(point)], places[1, u32(point)]
             row = y & (n_rows - 1)
@@ -107,7 +107,7 @@ def shift_once(
         count = if_at_most(load(sums, 0), one, one, load(sums, 0))
         for at in range(WIDTH, (3 + n_planes) * WIDTH, WIDTH):
             store(sums, at, load(sums, at) / count)
-        for lane in range(n_lanes):
+        for lane in range(n_copies):
             point, moved = u32(moving[u32(first + lane)]), f32(0)
             for plane in range(n_planes):
                 step = sums[u32((3 + plane) * WIDTH + lane)]

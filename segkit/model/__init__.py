@@ -1,1 +1,1 @@
-"""Models: fit the classes once, then measure them in any picture."""
+"""Models: fit the classes once, then measure them in any image."""

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segkit import checks
-from segkit.arrays import Array, Floats, Labels
 from segkit.errors import SegkitError
+from segkit.labels.record import Legend
+from segkit.support import checks
+from segkit.support.arrays import Floats, Labels
 
 UNKNOWN = "unknown"
 MAX_CLUSTERS = 1000
@@ -20,7 +21,7 @@ class Cluster(NamedTuple):
     name: str
     """Its class. Clusters with one name are one class."""
     color: str
-    """The "#rrggbb" that marks it in pictures."""
+    """The "#rrggbb" that marks it in images."""
     mean_color: str
     share: float
     """Of the pixels that the model was fitted on."""
@@ -29,10 +30,9 @@ class Cluster(NamedTuple):
 
 
 class Classes(NamedTuple):
-    """Indexed by label: 0 is no data, and the last is "unknown"."""
+    """The classes that clusters make up, and the class of each cluster."""
 
-    names: tuple[str, ...]
-    palette: Array
+    legend: Legend
     of_cluster: Labels
 
     @classmethod
@@ -46,7 +46,7 @@ class Classes(NamedTuple):
         names = tuple(colors)
         palette = np.array([list(bytes.fromhex(code[1:])) for code in colors.values()], np.uint8)
         labels = [names.index(cluster.name) for cluster in clusters]
-        return cls(names, palette, np.array(labels, np.int32))
+        return cls(Legend(names, palette), np.array(labels, np.int32))
 
 
 def default_name(number: int) -> str:

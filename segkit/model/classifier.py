@@ -7,13 +7,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from segkit.arrays import Array, Labels
 from segkit.cluster.gaussians import Gaussians, gaussians
 from segkit.cluster.landmarks import Landmarks
-from segkit.features import PixelFeatures
+from segkit.features.pixels import PixelFeatures
 from segkit.kernels.tally import renumber
-from segkit.labelling import Classify, recalling
+from segkit.labels.labelling import Classify, recalling
 from segkit.model.classes import Classes, Cluster
+from segkit.support.arrays import Array, Labels
 
 
 def gaussians_of(clusters: Sequence[Cluster]) -> Gaussians:
@@ -26,7 +26,7 @@ def classifier_of(
     clusters: Sequence[Cluster], landmarks: Landmarks | None, unknown_distance: float
 ) -> Classify:
     classes, shapes = Classes.of(clusters), gaussians_of(clusters)
-    unknown = len(classes.names) - 1
+    unknown = len(classes.legend.names) - 1
     label_of_cluster = np.append(classes.of_cluster, np.int32(unknown))
 
     def classify(features: PixelFeatures, where: slice | Array, labels: Labels) -> None:

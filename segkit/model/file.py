@@ -5,40 +5,38 @@ from __future__ import annotations
 import json
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from segkit import checks, color
-from segkit.arrays import Floats
 from segkit.cluster.landmarks import Landmarks
 from segkit.errors import SegkitError
-from segkit.features import FeatureSpace
-from segkit.image import MAX_BANDS
-from segkit.io.atomic import atomic_file
-from segkit.io.text import about_file, storable
+from segkit.export.atomic import atomic_file
+from segkit.features.space import FeatureSpace
+from segkit.image import color
+from segkit.image.image import MAX_BANDS
+from segkit.image.value_range import ValueRange
 from segkit.model.classes import MAX_CLUSTERS, Cluster
 from segkit.model.classifier import gaussians_of
-from segkit.model.kind import PictureKind
-from segkit.scale import ValueRange
-
-if TYPE_CHECKING:
-    from segkit.model.model import Model
-    from segkit.segmentation import FilePath
+from segkit.model.kind import ImageKind
+from segkit.model.parameters import Parameters
+from segkit.support import checks
+from segkit.support.arrays import FilePath, Floats
+from segkit.support.text import about_file, storable
 
 FORMAT, VERSION = "segkit model", 1
 _MAX_BYTES = 1 << 28
 _LIST_OF_NUMBERS = re.compile(r"\[\n[-+.,\de\s]+\]")
 
 
-def write_model(path: FilePath, model: Model) -> None:
+def write_model(path: FilePath, model: Parameters) -> None:
     text = json.dumps(_document(model), indent=2, ensure_ascii=False, default=np.ndarray.tolist)
     text = _LIST_OF_NUMBERS.sub(lambda match: json.dumps(json.loads(match[0])), text)
     with atomic_file(path) as file:
         file.write(storable(text + "\n").encode())
 
 
-def _document(model: Model) -> dict[str, Any]:
+def _document(model: Parameters) -> dict[str, Any]:
     space, whitening = model.space, model.space.whitening
     landmarks = model.landmarks
     return {
@@ -99,7 +97,7 @@ def _fields(document: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _kind(entry: dict[str, Any]) -> PictureKind:
+def _kind(entry: dict[str, Any]) -> ImageKind:
     channels = checks.one_of("channels", entry["channels"], ("color", "gray", "bands"))
     count = checks.whole_number("n_channels", entry["n_channels"])
     if count != {"color": 3, "gray": 1}.get(channels, min(count, MAX_BANDS)):
@@ -109,10 +107,10 @@ def _kind(entry: dict[str, Any]) -> PictureKind:
         "bool",
         *(f"{sign}int{bits}" for sign in ("u", "") for bits in (8, 16, 32, 64)),
     ]
-    return PictureKind(channels, count, checks.one_of("sample_type", entry["sample_type"], types))
+    return ImageKind(channels, count, checks.one_of("sample_type", entry["sample_type"], types))
 
 
-def _space(entry: dict[str, Any], kind: PictureKind, value_range: Any) -> FeatureSpace:
+def _space(entry: dict[str, Any], kind: ImageKind, value_range: Any) -> FeatureSpace:
     spaces = ["bands"] if kind.channels == "bands" else [*color.SPACES, "bands"]
     settings = (
         checks.one_of("space", entry["space"], spaces),

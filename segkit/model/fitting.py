@@ -1,4 +1,4 @@
-"""Fitting one model on many pictures."""
+"""Fitting one model on many images."""
 
 from __future__ import annotations
 
@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from segkit.arrays import is_dask_array
-from segkit.batch.reading import Reading
 from segkit.cluster.bayes import BayesClassifier
-from segkit.cluster.kmeans import KMeans
-from segkit.cluster.meanshift import MeanShift
 from segkit.errors import SegkitError
-from segkit.model import training
+from segkit.image.tiles import Tile
+from segkit.methods.kmeans import KMeans
+from segkit.methods.meanshift import MeanShift
+from segkit.model import estimate
 from segkit.model.model import Model
-from segkit.model.pool import SIDE, Pixels, Pool, sample_tile
-from segkit.model.sources import Loader, Part, each_source
-from segkit.parallel import Workers
-from segkit.pipeline import Source, load
+from segkit.model.pool import Pixels, Pool, sample_tile
+from segkit.read.options import ReadOptions, Source
+from segkit.read.sources import Part, each_source, grid_windows, parts_of
+from segkit.support.arrays import is_dask_array
+from segkit.support.parallel import Workers
 
 Method = KMeans | MeanShift | BayesClassifier
 _MOST_STROKE_PIXELS = 1 << 16
@@ -38,26 +38,33 @@ def fit(
     mask: ArrayLike | None = None,
     value_range: tuple[float, float] | None = None,
 ) -> Model:
-    """Find one set of classes for many pictures, in memory that does not grow with their number.
+    """Find one set of classes for many images, in memory that does not grow with their number.
 
     Args:
         pictures: A file, folder, video, array or Dask array, or any iterable of them.
         method: `KMeans` (with k = 8 by default) or `MeanShift`; with scribbles, `BayesClassifier`.
-        scribbles: For each picture, one of its size with a rough stroke in each class: a colour
-            to a class on a transparent, black or white ground, or whole numbers on zero.
+        scribbles: For each image, one of its size with a rough stroke in each class: a colour
+            to a class on a transparent, black or white background, or whole numbers on zero.
         space, spatial_weight, whiten, channels, mask, value_range: As in `segment`.
+
+    Returns:
+        A `Model`, whose `apply` labels any image of the same kind.
+
+    Example:
+        >>> segkit.fit(["images/cat.jpg", "images/coffee.jpg"], segkit.KMeans(2))
+        <Model for uint8 colour: cluster 1, cluster 2, unknown>
     """
-    loader = Loader(Reading(channels=channels, value_range=value_range), mask)
+    reading = ReadOptions(mask=mask, channels=channels, value_range=value_range)
     features = {"space": space, "spatial_weight": spatial_weight, "whiten": whiten}
     if scribbles is not None:
         drawn: list[Any] = list(scribbles) if isinstance(scribbles, list | tuple) else [scribbles]
-        return teach(list(each_source(pictures)), drawn, loader, features, method)
-    return fit_sources(each_source(pictures), loader, features, method or KMeans())
+        return teach(list(each_source(pictures)), drawn, reading, features, method)
+    return fit_sources(each_source(pictures), reading, features, method or KMeans())
 
 
 def fit_sources(
     sources: Iterable[Any],
-    loader: Loader,
+    reading: ReadOptions,
     features: dict[str, Any],
     method: object,
     workers: Workers | None = None,
@@ -65,25 +72,25 @@ def fit_sources(
     if not isinstance(method, KMeans | MeanShift):
         raise SegkitError(f"without scribbles, method must be KMeans or MeanShift, not {method!r}")
     if isinstance(method, KMeans) and method.n_clusters != "auto":
-        training.check_count(method.checked_n_clusters())
+        estimate.check_count(method.checked_n_clusters())
     pool = Pool()
-    for pixels in chain.from_iterable(_samples(sources, loader, workers or Workers())):
+    for pixels in chain.from_iterable(_samples(sources, reading, workers or Workers())):
         if pool.is_empty:
-            training.feature_space(pixels, **features)  # Refuses bad options before the long wait.
+            estimate.feature_space(pixels, **features)  # Refuses bad options before the long wait.
         pool.add(pixels)
     pixels = pool.pixels()
-    return training.cluster_model(pixels, training.feature_space(pixels, **features), method)
+    return estimate.cluster_model(pixels, estimate.feature_space(pixels, **features), method)
 
 
-def _samples(sources: Iterable[Any], loader: Loader, workers: Workers) -> Iterator[list[Pixels]]:
+def _samples(
+    sources: Iterable[Any], reading: ReadOptions, workers: Workers
+) -> Iterator[list[Pixels]]:
     for is_lazy, run in groupby(sources, is_dask_array):
         if is_lazy:
-            from segkit.model.lazy import map_tiles
-
-            for source in run:
-                yield from map_tiles(sample_tile, loader.lazy(source).tiles(SIDE))
+            for image in filter(None, map(reading.tiled, run)):
+                yield from image.map(sample_tile, grid_windows(image))
         else:
-            yield from workers.map(_sample_part, chain.from_iterable(map(loader.parts, run)))
+            yield from workers.map(_sample_part, (p for one in run for p in parts_of(one, reading)))
 
 
 def _sample_part(part: Part) -> list[Pixels]:
@@ -93,7 +100,7 @@ def _sample_part(part: Part) -> list[Pixels]:
 def teach(
     sources: Sequence[Any],
     scribbles: Sequence[Source],
-    loader: Loader,
+    reading: ReadOptions,
     features: dict[str, Any],
     method: object = None,
 ) -> Model:
@@ -102,12 +109,13 @@ def teach(
     if method is not None and not isinstance(method, BayesClassifier):
         raise SegkitError(f"with scribbles, method must be BayesClassifier, not {method!r}")
     if len(sources) != len(scribbles):
-        raise SegkitError(f"{len(sources)} pictures need as many scribbles, not {len(scribbles)}")
+        raise SegkitError(f"{len(sources)} images need as many scribbles, not {len(scribbles)}")
     pool, marked, codes, kinds = Pool(), [], [], set()
-    for source, drawing in zip(sources, scribbles, strict=True):
-        tile = loader.whole(source)
-        is_rgb_array = isinstance(drawing, np.ndarray) and tile.image.channels == "rgb"
-        strokes = find_strokes(load(drawing, "rgb" if is_rgb_array else None), tile.image)
+    for source, drawn in zip(sources, scribbles, strict=True):
+        tile = Tile.whole(reading.image(source))
+        is_rgb_array = isinstance(drawn, np.ndarray) and tile.image.channels == "rgb"
+        layer = ReadOptions(channels="rgb" if is_rgb_array else None).image(drawn)
+        strokes = find_strokes(layer, tile.image)
         strokes = strokes.thinned(_MOST_STROKE_PIXELS)
         for pixels in sample_tile(tile):
             pool.add(pixels)
@@ -124,9 +132,9 @@ def teach(
         )
     colors = [f"#{code:06x}" for code in classes] if kinds == {True} else None
     pixels = pool.pixels()
-    return training.taught_model(
+    return estimate.taught_model(
         pixels,
-        training.feature_space(pixels, **features),
+        estimate.feature_space(pixels, **features),
         Pixels.joined(marked),
         labels.astype(np.int32),
         colors,

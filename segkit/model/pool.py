@@ -1,28 +1,28 @@
-"""A weighted sample of the pixels of any number of pictures, in bounded memory.
+"""A weighted sample of the pixels of any number of images, in bounded memory.
 
-It holds raw values, since black and white are known only once every picture has been seen.
-Pictures are sampled in tiles of one fixed size, so the sample is the same however they are stored.
+It holds raw values, since black and white are known only once every image has been seen.
+Images are sampled in tiles of one fixed size, so the sample is the same however they are stored.
 """
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from segkit.arrays import Array, Floats, Planes
 from segkit.cluster.importance import draw_indices
 from segkit.errors import SegkitError
-from segkit.features import FeatureSpace, PixelFeatures
+from segkit.features.pixels import PixelFeatures, places_in
+from segkit.features.sampling import sample_pixels
+from segkit.features.space import FeatureSpace
 from segkit.image import Image
-from segkit.io.text import printable
-from segkit.model.kind import PictureKind
-from segkit.sampling import sample_pixels
-from segkit.scale import ValueRange, ValueSurvey
-from segkit.tiles import Tile, windows
+from segkit.image.tiled import TILE_SIDE
+from segkit.image.tiles import Tile, windows
+from segkit.image.value_range import ValueRange, ValueSurvey
+from segkit.model.kind import ImageKind
+from segkit.support.arrays import Array, Floats, Planes
+from segkit.support.text import printable
 
-SIDE = 2048
 _PER_TILE, _KEPT = 1 << 15, 1 << 16
 _ROUGH_CLUSTERS = 16
 
@@ -33,9 +33,9 @@ class Pixels(NamedTuple):
     values: Array
     """(N, C), colour being RGB."""
     places: Floats
-    """(N, 2) x and y, as shares of the picture's longer side."""
+    """(N, 2) x and y, as shares of the image's longer side."""
     weights: Floats
-    kind: PictureKind
+    kind: ImageKind
     survey: ValueSurvey
     stated_range: ValueRange | None
     name: str
@@ -44,12 +44,11 @@ class Pixels(NamedTuple):
     def at(cls, tile: Tile, positions: Array, weights: Floats) -> Pixels:
         image = tile.image
         values = image.pixels.reshape(image.n_pixels, -1).take(positions, axis=0)
-        rows, columns = np.divmod(positions, image.width)
         return cls(
             values[:, ::-1] if image.channels == "bgr" else values,
-            (np.column_stack([columns, rows]) + tile.origin + 0.5) / tile.longer_side,
+            places_in(tile, positions).T,
             weights,
-            PictureKind.of(image),
+            ImageKind.of(image),
             ValueSurvey.of(image.pixels, image.valid),
             image.stated_range,
             image.name,
@@ -70,19 +69,15 @@ class Pixels(NamedTuple):
 
     @property
     def image(self) -> Image:
-        """The pixels as a picture of one row."""
+        """The pixels as an image of one row."""
         channels = "rgb" if self.kind.channels == "color" else self.kind.channels
         value_range = self.stated_range or self.survey.value_range()
         return Image(np.ascontiguousarray(self.values[None]), channels, stated_range=value_range)
 
     def planes(self, space: FeatureSpace) -> Planes:
-        """Return the features that these pixels have in their pictures."""
-        colors_only = replace(space, spatial_weight=0.0, whitening=None)
-        planes = PixelFeatures(self.image, colors_only).at(slice(None))
-        if space.spatial_weight:
-            places = self.places.T * (space.spatial_weight * space.span)
-            planes = np.concatenate([planes, places], dtype=planes.dtype)
-        return space.whiten(np.ascontiguousarray(planes))
+        """Return the features that these pixels have in their images."""
+        image = self.image
+        return space.features(image.samples(), image.channels, self.places.T)
 
     def thinned(self, size: int, rng: np.random.Generator) -> Pixels:
         if len(self.weights) <= 2 * size:
@@ -93,15 +88,15 @@ class Pixels(NamedTuple):
 
 
 def sample_tile(tile: Tile) -> list[Pixels]:
-    """Sample each `SIDE` square of a tile whose corner lies on that grid."""
+    """Sample each `TILE_SIDE` square of a tile whose corner lies on that grid."""
     samples = []
-    for window in windows(tile.image.pixels.shape, (SIDE, SIDE)):
-        part = tile.cropped(window)
+    for window in windows(tile.image.pixels.shape, (TILE_SIDE, TILE_SIDE)):
+        part = tile.part(window)
         if part.image.n_valid:
             space = FeatureSpace.of(
                 part.image, "bands" if part.image.channels == "bands" else "rgb"
             )
-            sample = sample_pixels(PixelFeatures(part.image, space), _PER_TILE, _ROUGH_CLUSTERS)
+            sample = sample_pixels(PixelFeatures.of(part.image, space), _PER_TILE, _ROUGH_CLUSTERS)
             samples.append(Pixels.at(part, sample.positions, sample.weights))
     return samples
 
@@ -118,7 +113,7 @@ class Pool:
 
     def add(self, pixels: Pixels) -> None:
         if self._parts and pixels.kind != self._parts[0].kind:
-            Pixels.joined([self._parts[0], pixels])  # Refuses now, not after the last picture.
+            Pixels.joined([self._parts[0], pixels])  # Refuses now, not after the last image.
         self._parts.append(pixels)
         self._size += len(pixels.weights)
         if self._size > 4 * _KEPT:
@@ -127,5 +122,5 @@ class Pool:
 
     def pixels(self) -> Pixels:
         if self.is_empty:
-            raise SegkitError("there are no pixels to fit on: no pictures, or all are masked")
+            raise SegkitError("there are no pixels to fit on: no images, or all are masked")
         return Pixels.joined(self._parts).thinned(_KEPT, self._rng)

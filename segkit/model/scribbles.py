@@ -1,4 +1,4 @@
-"""Reading classes from rough strokes drawn over a picture."""
+"""Reading classes from rough strokes drawn over an image."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from segkit.arrays import Array, Mask
-from segkit.color import display_rgb
 from segkit.errors import SegkitError
 from segkit.image import Image
+from segkit.image.color import display_rgb
+from segkit.support.arrays import Array, Mask
 
 MAX_CLASSES = 64
 _BLACK, _WHITE = 0x000000, 0xFFFFFF
@@ -19,7 +19,7 @@ _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 class Strokes(NamedTuple):
     positions: Array
-    """Flat positions in the picture."""
+    """Flat positions in the image."""
     codes: Array
     """Each one's class: a grey scribble's value, or a colour as 0xRRGGBB."""
     are_colors: bool
@@ -31,25 +31,25 @@ class Strokes(NamedTuple):
         return Strokes(self.positions[kept], self.codes[kept], self.are_colors)
 
 
-def find_strokes(scribbles: Image, picture: Image) -> Strokes:
+def find_strokes(scribbles: Image, image: Image) -> Strokes:
     """Return the marked pixels, without the blended rims that a brush leaves.
 
-    The ground is what is transparent, or else the picture itself, black, or white.
+    The background is what is transparent, or else the image itself, black, or white.
     """
-    if (scribbles.height, scribbles.width) != (picture.height, picture.width):
+    if (scribbles.height, scribbles.width) != (image.height, image.width):
         raise SegkitError(
             f"the scribbles are {scribbles.width}x{scribbles.height}, "
-            f"but must have the picture's size, {picture.width}x{picture.height}"
+            f"but must have the image's size, {image.width}x{image.height}"
         )
     are_colors = scribbles.n_channels > 1
     codes = (
         _color_codes(scribbles) if are_colors else scribbles.pixels.reshape(scribbles.height, -1)
     )
-    is_marked = _marked(scribbles, picture, codes)
+    is_marked = _marked(scribbles, image, codes)
     if are_colors:
         is_marked = np.isin(codes, _brush_colors(codes, is_marked)) & is_marked
-    if picture.valid is not None:
-        is_marked = is_marked & picture.valid
+    if image.valid is not None:
+        is_marked = is_marked & image.valid
     return Strokes(np.flatnonzero(is_marked), codes[is_marked], are_colors)
 
 
@@ -61,17 +61,17 @@ def _color_codes(image: Image) -> Array:
     return (rgb[..., 0].astype(np.int32) << 8 | rgb[..., 1]) << 8 | rgb[..., 2]
 
 
-def _marked(scribbles: Image, picture: Image, codes: Array) -> Mask:
+def _marked(scribbles: Image, image: Image, codes: Array) -> Mask:
     if scribbles.valid is not None:
         return scribbles.valid
     if scribbles.n_channels == 1:
         return codes != (255 if np.mean(codes == 255) > 0.5 and codes.min() >= 0 else 0)
     # Another program's decoder may differ from ours by a level or two.
-    original = _color_codes(picture)
+    original = _color_codes(image)
     levels = [np.abs((codes >> s & 255) - (original >> s & 255)) for s in (0, 8, 16)]
-    grounds = codes == _BLACK, codes == _WHITE, np.maximum.reduce(levels) <= 3
-    ground = max(grounds, key=np.count_nonzero)
-    return ~ground if ground.mean() > 0.3 else codes != _BLACK
+    backgrounds = codes == _BLACK, codes == _WHITE, np.maximum.reduce(levels) <= 3
+    background = max(backgrounds, key=np.count_nonzero)
+    return ~background if background.mean() > 0.3 else codes != _BLACK
 
 
 def _brush_colors(codes: Array, is_marked: Mask) -> list[int]:
@@ -87,10 +87,10 @@ def _brush_colors(codes: Array, is_marked: Mask) -> list[int]:
     is_taken = np.isin(plane, solid)
     thin = is_marked & ~_near(is_taken)
     candidates, counts = np.unique(codes[thin], return_counts=True)
-    ground = int(np.median(codes[~is_marked])) if not is_marked.all() else _BLACK
+    background = int(np.median(codes[~is_marked])) if not is_marked.all() else _BLACK
 
     def strength(code: int) -> int:
-        return sum(abs((code >> shift & 255) - (ground >> shift & 255)) for shift in (0, 8, 16))
+        return sum(abs((code >> shift & 255) - (background >> shift & 255)) for shift in (0, 8, 16))
 
     common = candidates[counts >= max(1, 0.01 * counts.sum())].tolist()
     for code in sorted(set(common) - set(solid), key=strength, reverse=True):

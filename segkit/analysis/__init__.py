@@ -1,0 +1,1 @@
+"""The elbow and the cross-check, for points and for images."""

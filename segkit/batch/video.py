@@ -1,0 +1,77 @@
+"""The work on a video: writing videos, frames, and rows by frame."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from segkit.batch.frames import frame_file
+from segkit.batch.outputs import Outputs, Targets
+from segkit.export.table import Spool
+from segkit.export.video import writing_video
+from segkit.image import Image
+from segkit.labels.columns import Columns, columns_of
+from segkit.labels.record import Kind
+from segkit.labels.summary import Summary
+from segkit.labels.tally import Tally
+from segkit.pipeline import Segmenter
+from segkit.read.options import ReadOptions
+from segkit.read.video import Video, is_video
+
+
+def segment_video(
+    path: Path,
+    segmenter: Segmenter,
+    reading: ReadOptions,
+    outputs: Outputs,
+    targets: Targets,
+    *,
+    wants_rows: bool,
+    on_frame: Callable[[int, int], None] | None,
+) -> tuple[Summary, Spool]:
+    """Write each target, a video or the first of many frames. Return the average and the rows."""
+    video, rows = Video.open(path), Spool()
+    times: deque[float] = deque()
+    first_frames = {kind: target for kind, target in targets.items() if not is_video(target)}
+    totals, n_labels = np.zeros(()), 0
+
+    def frames() -> Iterator[Image]:
+        for time, frame in video.timed_frames():
+            times.append(time)
+            yield reading.image(frame)
+
+    with ExitStack() as stack:
+        writers = {
+            kind: stack.enter_context(writing_video(target, video.frame_rate))
+            for kind, target in targets.items()
+            if is_video(target)
+        }
+        for number, seg in enumerate(segmenter.frames(frames()), 1):
+            files = {kind: frame_file(first, number) for kind, first in first_frames.items()}
+            shown, time = outputs.save(seg, files), times.popleft()
+            for kind, add_frame in writers.items():
+                add_frame(shown.overlay() if kind == "overlay" else shown.render(kind))
+            if wants_rows:
+                rows.add(_with_frame(columns_of(shown), number, time))
+            n_labels += seg.n_labels
+            if seg.kind is Kind.CLASS:
+                totals = totals + seg.tally.totals
+            if on_frame:
+                on_frame(number, video.n_frames)
+    if seg.kind is Kind.CLASS:
+        average = Summary.of(replace(seg, tally=Tally(np.rint(totals / number))))
+    else:  # Labels mean something else in each frame, so only their number has an average.
+        average = Summary.of(seg)._replace(
+            n_labels=round(n_labels / number), settings={}, median_area=None, lines=[]
+        )
+    return average._replace(n_frames=number), rows
+
+
+def _with_frame(columns: Columns, number: int, time: float) -> Columns:
+    n_rows = len(columns["label"])
+    return {"file": columns["file"], "frame": [number] * n_rows, "time": [time] * n_rows} | columns

@@ -1,0 +1,178 @@
+"""Images of a result, in the type and units of the image that was segmented."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from segkit.draw.palette import distinct_colors
+from segkit.errors import SegkitError
+from segkit.image import Image
+from segkit.image.value_range import ValueRange
+from segkit.kernels import paint as kernels
+from segkit.labels.record import LabelledImage
+from segkit.support import checks
+from segkit.support.arrays import Array, Floats, Labels, Mask
+from segkit.support.parallel import map_chunks
+
+YELLOW = (255, 235, 0)
+_CHUNK = 1 << 18
+_PIXELS_PER_LINE_WIDTH = 1200  # Lines stay visible when a large image is fitted to a screen.
+
+
+def filled(seg: LabelledImage, colors: str, *, as_rgb: bool = False) -> Image:
+    """Return each label in its "mean" colour, or in a "distinct" one.
+
+    `as_rgb` paints a BGR image in the order of files, which spares turning every pixel later.
+    """
+    if checks.one_of("colors", colors, ("mean", "distinct")) == "mean":
+        like, table = seg.image, _cast(seg.tally.means, seg.image.pixels.dtype)
+        table = table.reshape(-1, *like.pixels.shape[2:])
+    else:
+        like = _color_canvas(seg.image)
+        table = _in_units(
+            distinct_colors(seg.n_labels) if seg.palette is None else seg.palette, like
+        )
+    table[0] = _blank(table.dtype)
+    channels = like.channels
+    if as_rgb and channels == "bgr":
+        table, channels = np.ascontiguousarray(table[:, ::-1]), "rgb"
+    pixels = np.empty((*seg.rows.shape, *table.shape[1:]), table.dtype)
+    _by_strips(seg.rows, lambda rows: _paint(seg.rows[rows], table, pixels[rows]))
+    return replace(like, pixels=pixels, channels=channels, stated_range=like.value_range)
+
+
+def overlay(seg: LabelledImage, color: ArrayLike | None = None, width: int | None = None) -> Image:
+    """Return the image with the borders drawn. A model's classes are tinted as well."""
+    labels, canvas = seg.rows, _color_canvas(seg.image)
+    if width is None:
+        width = max(1, round(max(labels.shape) / _PIXELS_PER_LINE_WIDTH))
+    width = checks.whole_number("width", width)
+    tints = None if seg.palette is None else _in_units(seg.palette, canvas)
+    lines = tints
+    if lines is None or color is not None:
+        lines = _in_units(_rgb(YELLOW if color is None else color), canvas)
+        lines = lines.repeat(seg.n_labels + 1, axis=0)
+    pixels = np.empty((*labels.shape, 3), canvas.pixels.dtype)
+
+    def draw(rows: slice) -> None:
+        strip = pixels[rows]
+        _copy_as_color(seg.image, rows, strip)
+        if tints is not None:
+            _tint(labels[rows], tints, strip)
+        _paint(labels[rows], lines, strip, _borders(labels, rows, width))
+        if canvas.valid is not None:
+            _clear(strip, ~canvas.valid[rows])
+
+    _by_strips(labels, draw, least_rows=4 * width)  # A strip also reads the lines' reach around it.
+    return replace(canvas, pixels=pixels)
+
+
+def cutout(image: Image, keep: Mask) -> Image:
+    """Return an image in which only `keep` counts. The rest is erased, not merely hidden."""
+    pixels = np.empty_like(image.pixels)
+
+    def cut(rows: slice) -> None:
+        pixels[rows] = image.pixels[rows]
+        _clear(pixels[rows], ~keep[rows])
+
+    _by_strips(keep, cut)
+    return replace(image, pixels=pixels, valid=keep, has_alpha=True, stated_range=image.value_range)
+
+
+def _by_strips(plane: Array, work: Callable[[slice], None], least_rows: int = 1) -> None:
+    height, width = plane.shape
+    map_chunks(lambda top, end: work(slice(top, end)), height, max(least_rows, _CHUNK // width))
+
+
+def _paint(labels: Labels, table: Array, out: Array, where: Mask | None = None) -> None:
+    colors = table.reshape(len(table), -1).view(np.uint8)
+    pixels = out.reshape(labels.size, -1).view(np.uint8)
+    if where is None:
+        kernels.paint(labels.reshape(-1), colors, pixels)
+    else:
+        kernels.paint_where(where.reshape(-1), labels.reshape(-1), colors, pixels)
+
+
+def _clear(out: Array, where: Mask) -> None:
+    blank = np.full((1, *out.shape[2:]), _blank(out.dtype), out.dtype)
+    _paint(np.zeros(where.shape, np.int32), blank, out, where)
+
+
+def _blank(dtype: np.dtype[np.generic]) -> float:
+    return np.nan if dtype.kind == "f" else 0
+
+
+def _tint(labels: Labels, tints: Array, out: Array) -> None:
+    painted = np.empty_like(out)
+    _paint(labels, tints, painted)
+    out[...] = out / 2 + painted / 2 if out.dtype.kind == "f" else out // 2 + painted // 2
+
+
+def _borders(labels: Labels, rows: slice, width: int) -> Mask:
+    """Return the pixels of these rows that lie on a line between two labels."""
+    before, after = width // 2, (width - 1) // 2
+    top = max(0, rows.start - before)
+    near = labels[top : rows.stop + after + 1]
+    edges = np.zeros(near.shape, np.bool_)
+    np.not_equal(near[:, :-1], near[:, 1:], out=edges[:, :-1])
+    edges[:-1] |= near[:-1] != near[1:]
+    # By doubling, not with cv2.dilate: loading OpenCV takes longer than the whole overlay.
+    for reach, is_forward in ((before, True), (after, False)):
+        grown = 0
+        while step := min(grown + 1, reach - grown):
+            late, early = np.s_[step:], np.s_[:-step]
+            to, source = (late, early) if is_forward else (early, late)
+            edges[to] |= edges[source]
+            edges[:, to] |= edges[:, source]
+            grown += step
+    return edges[rows.start - top : rows.stop - top]
+
+
+def _color_canvas(image: Image) -> Image:
+    """Return what a colour image made from `image` is like. Its pixels give only the type."""
+    is_binary = image.pixels.dtype == np.bool_
+    return replace(
+        image,
+        pixels=np.empty((0, 0, 3), np.uint8 if is_binary else image.pixels.dtype),
+        channels="rgb" if image.channels == "rgb" else "bgr",
+        stated_range=ValueRange(0, 255) if is_binary else image.value_range,
+    )
+
+
+def _copy_as_color(image: Image, rows: slice, out: Array) -> None:
+    if image.channels in ("bgr", "rgb"):
+        out[...] = image.pixels[rows]
+        return
+    bands = image.pixels[rows].reshape(*out.shape[:2], -1)
+    bands = bands * np.uint8(255) if bands.dtype == np.bool_ else bands
+    for band in range(3):  # The first three show as red, green and blue.
+        out[..., 2 - band] = bands[..., min(band, image.n_channels - 1)]
+
+
+def _rgb(color: ArrayLike) -> Array:
+    values = checks.numbers("color", color)
+    if values.shape != (3,) or not 0 <= values.min() <= values.max() <= 255:
+        raise SegkitError(f"color must be (red, green, blue), each 0 to 255, not {color!r}")
+    return values[None]
+
+
+def _in_units(rgb: Array, canvas: Image) -> Array:
+    """Return (N, 3) 8-bit RGB in a canvas's order, units and type."""
+    black, span = canvas.value_range.black, canvas.value_range.span
+    ordered = rgb if canvas.channels == "rgb" else rgb[:, ::-1]
+    return _cast(black + ordered / 255 * span, canvas.pixels.dtype)
+
+
+def _cast(values: Floats, dtype: np.dtype[Any]) -> Array:
+    if dtype.kind != "f":
+        values = np.rint(values)
+    if dtype.kind in "ui":
+        # The largest 64-bit integers round up to a float that is out of range.
+        limits = np.iinfo(dtype)
+        values = values.clip(limits.min, np.nextafter(float(limits.max + 1), 0))
+    return np.array(values, dtype, order="C")

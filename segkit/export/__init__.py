@@ -1,0 +1,1 @@
+"""Files out: one module for each kind."""

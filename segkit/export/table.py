@@ -1,0 +1,134 @@
+"""Tables as CSV or JSON, gathered from any number of results in constant memory."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import os
+import pickle
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from segkit.errors import SegkitError
+from segkit.export import formats
+from segkit.export.atomic import atomic_path
+from segkit.labels.columns import ROWS_PER_BATCH, Columns, batches_of, json_rows_of
+from segkit.support.text import about_file
+
+_TEXT_COLUMNS = ("file", "name", "unit")
+# A spreadsheet takes a cell that starts with one of these for a formula, or drops the quote.
+_ACTIVE_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+class Spool:
+    """Batches of rows that wait on disk, in a file without a name."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._n_parts = 0
+        weakref.finalize(self, self._file.close)
+
+    def add(self, columns: Columns) -> None:
+        pickle.dump(columns, self._file)
+        self._n_parts += 1
+
+    def __iter__(self) -> Iterator[Columns]:
+        self._file.seek(0)
+        return (pickle.load(self._file) for _ in range(self._n_parts))
+
+
+class Table:
+    """Rows on their way to a file.
+
+    They wait, since the header is known only at the end: a grey image may follow a colour one.
+    """
+
+    def __init__(self, spool: Spool) -> None:
+        self._spool = spool
+        self._header: list[str] = []
+        self._is_ascii = True
+
+    def add(self, columns: Columns) -> None:
+        """Add rows, given as equally long columns, of which one is "label"."""
+        position = 0
+        for name in columns:
+            if name not in self._header:
+                self._header.insert(position, name)
+            position = self._header.index(name) + 1
+        for name in columns.keys() & _TEXT_COLUMNS:
+            self._is_ascii &= all(str(text).isascii() for text in set(columns[name]))
+        self._spool.add(columns)
+
+    def _write_csv(self, path: Path) -> None:
+        # Excel needs a byte-order mark to see UTF-8; other readers are better off without.
+        encoding = "utf-8" if self._is_ascii else "utf-8-sig"
+        with path.open("x", encoding=encoding, newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(self._header or ["file", "label"])
+            for columns in chain.from_iterable(map(batches_of, self._spool)):
+                blank = [None] * len(columns["label"])
+                for name in columns.keys() & _TEXT_COLUMNS:
+                    cells = {text: _as_cell(text) for text in set(columns[name])}
+                    columns[name] = [cells[text] for text in columns[name]]
+                writer.writerows(zip(*(columns.get(n, blank) for n in self._header), strict=True))
+
+    def _write_json(self, path: Path) -> None:
+        with path.open("x", encoding="utf-8") as file:
+            rows = chain.from_iterable(map(json_rows_of, self._spool))
+            file.write("[")
+            for index, row in enumerate(rows):
+                file.write((",\n" if index else "\n") + row)
+            file.write("\n]\n")
+
+
+@contextmanager
+def writing_table(path: str | os.PathLike[str]) -> Iterator[Table]:
+    """Yield a table, and write it to `path` if the block succeeds."""
+    suffix = formats.TABLE.of(path)
+    with atomic_path(path) as draft:
+        table = Table(Spool(draft.parent))
+        yield table
+        if suffix == ".csv":
+            table._write_csv(draft)
+        else:
+            table._write_json(draft)
+
+
+def read_table(path: Path) -> Iterator[Columns]:
+    """Yield the rows of an earlier table in batches, so that a run can add to them."""
+    with about_file(path), path.open(encoding="utf-8-sig", newline="") as file:
+        try:
+            is_csv = formats.TABLE.of(path) == ".csv"
+            rows = _csv_rows(file) if is_csv else iter(json.load(file))
+            while batch := list(islice(rows, ROWS_PER_BATCH)):
+                names = dict.fromkeys(name for row in batch for name in row)
+                if not all(
+                    isinstance(row["file"], str) and float(row["label"]) > 0 for row in batch
+                ):
+                    raise ValueError
+                yield {name: [row.get(name) for row in batch] for name in names}
+        except (ValueError, LookupError, TypeError, csv.Error) as error:
+            raise SegkitError(
+                "rows cannot be added, since this is not a table as segkit wrote it; "
+                "choose another name"
+            ) from error
+
+
+def _csv_rows(file: io.TextIOBase) -> Iterator[dict[str, Any]]:
+    rows = csv.DictReader(file, strict=True)
+    if not {"file", "label"} <= set(rows.fieldnames or ()):
+        raise ValueError
+    for row in rows:
+        if None in row:
+            raise ValueError
+        yield row | {name: row[name].removeprefix("'") for name in _TEXT_COLUMNS if row.get(name)}
+
+
+def _as_cell(text: str | None) -> str | None:
+    return f"'{text}" if text and text.lstrip(" ").startswith(_ACTIVE_STARTS) else text

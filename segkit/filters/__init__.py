@@ -1,0 +1,1 @@
+"""Filters: an image in, an image out."""

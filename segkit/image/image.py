@@ -1,0 +1,222 @@
+"""Pixels, their channel order, and which of them count."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from segkit.errors import SegkitError
+from segkit.image.calibration import Georeference, PixelSize, StatedPixelSize
+from segkit.image.value_range import ValueRange, ValueSurvey
+from segkit.support import checks
+from segkit.support.arrays import Array, Mask
+from segkit.support.parallel import map_chunks
+
+CHANNELS = ("bgr", "rgb", "bands")
+MAX_BANDS = 512
+_KERNEL_TYPES = frozenset(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """An image and what is known about it. `np.asarray(image)` gives OpenCV's layout.
+
+    Attributes:
+        pixels: (H, W) or (H, W, C), C-contiguous, in the input's type, without alpha.
+        channels: "gray", "bgr", "rgb" or "bands".
+        valid: (H, W), true where a pixel counts; None when all do.
+        has_alpha: Whether the input had an alpha channel.
+        name: The file that it came from, if any.
+        georeference: Its position on a map, if known.
+        stated_range: The values of black and white, where they are not left to `value_range`.
+        pixel_size: The `x` and `y` size of a pixel and their `unit`, if known.
+
+    Example:
+        >>> image = segkit.Image(np.zeros((2, 3, 5), np.uint16), "bands")
+        >>> image.width, image.height, image.n_channels
+        (3, 2, 5)
+    """
+
+    pixels: Array
+    channels: str
+    valid: Mask | None = None
+    has_alpha: bool = False
+    name: str = ""
+    georeference: Georeference | None = None
+    stated_range: ValueRange | None = None
+    pixel_size: PixelSize | None = None
+
+    @property
+    def height(self) -> int:
+        return self.pixels.shape[0]
+
+    @property
+    def width(self) -> int:
+        return self.pixels.shape[1]
+
+    @property
+    def n_pixels(self) -> int:
+        return self.height * self.width
+
+    @property
+    def n_channels(self) -> int:
+        return self.pixels.shape[2] if self.pixels.ndim == 3 else 1
+
+    @cached_property
+    def n_valid(self) -> int:
+        return self.n_pixels if self.valid is None else int(np.count_nonzero(self.valid))
+
+    @cached_property
+    def value_range(self) -> ValueRange:
+        """The values that stand for black and white."""
+        return self.stated_range or ValueSurvey.of(self.pixels, self.valid).value_range()
+
+    def samples(self, where: slice | Array = slice(None)) -> Array:
+        """Return (N, C) pixels by flat position, in a form that kernels are compiled for."""
+        rows = self.pixels.reshape(self.n_pixels, self.n_channels)
+        rows = rows[where] if isinstance(where, slice) else rows.take(where, axis=0)
+        if rows.dtype not in _KERNEL_TYPES:
+            rows = rows.astype(np.float64)
+        rows.flags.writeable = False  # Numba compiles read-only and writable arrays apart.
+        return rows
+
+    def valid_in(self, start: int, stop: int) -> slice | Array:
+        """Return the flat positions in a run that count, as a slice if all do."""
+        if self.valid is None or (run := self.valid.reshape(-1)[start:stop]).all():
+            return slice(start, stop)
+        return np.flatnonzero(run) + start
+
+    def masked(self, mask: ArrayLike | None) -> Image:
+        """Return this image without the pixels where `mask` is zero."""
+        if mask is None:
+            return self
+        keep = checks.numbers("mask", mask)
+        size = (self.height, self.width)
+        if keep.shape not in (size, (*size, 1)):
+            raise SegkitError(f"mask must have the image's shape {size}, not {keep.shape}")
+        keep = keep.reshape(size)
+        keep = (keep > 0) | (keep < 0) if keep.dtype.kind == "f" else keep != 0  # NaN drops too.
+        if self.valid is not None:
+            keep &= self.valid
+        return replace(self, valid=None if keep.all() else np.ascontiguousarray(keep))
+
+    def require_pixels(self) -> Image:
+        """Return this image, unless none of its pixels count."""
+        if self.n_valid == 0:
+            raise SegkitError("no pixel is left: all are masked, transparent or NaN")
+        return self
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        pixels = self.pixels
+        if self.has_alpha and self.channels in ("bgr", "rgb"):
+            opaque = np.iinfo(pixels.dtype).max if pixels.dtype.kind in "ui" else 1
+            alpha = np.full(pixels.shape[:2], opaque, pixels.dtype)
+            pixels = np.dstack([pixels, alpha if self.valid is None else alpha * self.valid])
+        return np.array(pixels, dtype=dtype, copy=copy)
+
+
+def as_image(
+    source: Image | ArrayLike,
+    channels: str | None = None,
+    mask: ArrayLike | None = None,
+    value_range: tuple[float, float] | None = None,
+    pixel_size: StatedPixelSize | None = None,
+) -> Image:
+    """Check an array, and gather alpha, NaN and `mask` into one validity mask."""
+    if isinstance(source, Image):
+        image = _reinterpreted(source, channels)
+    else:
+        image = _from_array(source, channels)
+    if value_range is not None:
+        image = replace(image, stated_range=ValueRange.checked(value_range))
+    if pixel_size is not None:
+        image = replace(image, pixel_size=PixelSize.checked(pixel_size))
+    return image.masked(mask)
+
+
+def _reinterpreted(image: Image, channels: str | None) -> Image:
+    if channels is None or channels == image.channels:
+        return image
+    if checks.one_of("channels", channels, CHANNELS) == "bands":
+        return replace(image, channels="bands")
+    if image.channels == "gray":
+        return image
+    if image.channels == "bands" and image.n_channels == 3:
+        return replace(image, channels=channels)
+    raise SegkitError(f"channels={channels!r} does not fit a file read as {image.channels}")
+
+
+def _from_array(source: Any, channels: str | None) -> Image:
+    if hasattr(source, "getbands"):  # A Pillow image says what it holds.
+        if source.mode in ("P", "PA", "LA", "CMYK", "YCbCr", "HSV"):
+            source = source.convert("RGBA" if source.has_transparency_data else "RGB")
+        channels = channels or "rgb"
+    array = checks.numbers("the image", source)
+    order = channel_order(array.shape, channels)
+    has_alpha = order in ("bgr", "rgb") and array.shape[2] == 4
+    pixels = _packed(array[..., :3] if has_alpha else array)
+    image = Image(pixels, order, has_alpha=has_alpha)
+    if has_alpha:
+        image = image.masked(array[..., 3] > 0)
+    if pixels.dtype.kind == "f" and not (np.isfinite(pixels.min()) and np.isfinite(pixels.max())):
+        image = image.masked(_in_every_channel(np.isfinite(pixels)))
+    if np.ma.is_masked(source):
+        image = image.masked(_in_every_channel(~np.ma.getmaskarray(source)))
+    return image
+
+
+def channel_order(shape: tuple[int, ...], channels: str | None) -> str:
+    if len(shape) not in (2, 3):
+        raise SegkitError(f"an image must have shape (H, W) or (H, W, C), not {shape}")
+    if 0 in shape:
+        raise SegkitError(f"the image is empty: its shape is {shape}")
+    n_channels = shape[2] if len(shape) == 3 else 1
+    looks_planar = channels != "bands" and shape[0] <= 4 and n_channels > 16
+    if n_channels > MAX_BANDS or looks_planar:
+        raise SegkitError(
+            f"an image must have shape (H, W, C) with at most {MAX_BANDS} bands, not {shape}; "
+            "if channels come first, use np.moveaxis(image, 0, -1)"
+        )
+    if channels is not None and checks.one_of("channels", channels, CHANNELS) == "bands":
+        return "bands"
+    if n_channels == 1:
+        return "gray"
+    if n_channels in (3, 4):
+        return channels or "bgr"
+    if channels is not None:
+        raise SegkitError(f"channels={channels!r} needs 3 or 4 channels, not {n_channels}")
+    return "bands"
+
+
+def _packed(array: Array) -> Array:
+    """Return the array C-contiguous and in native byte order, copying only if it is not."""
+    if array.flags.c_contiguous and array.dtype.isnative:
+        return array
+    packed = np.empty(array.shape, array.dtype.newbyteorder("="))
+    copy_pixels(array, packed)
+    return packed
+
+
+def copy_pixels(source: Array, target: Array) -> None:
+    """Copy between two layouts of an image, in strips that stay in the cache."""
+    # NumPy is slow when its innermost loop has three steps, as with `rgb[..., ::-1]`.
+    bands = range(source.shape[2]) if source.ndim == 3 and source.shape[2] <= 4 else [slice(None)]
+
+    def copy(top: int, end: int) -> None:
+        for band in bands:
+            target[top:end, ..., band] = source[top:end, ..., band]
+
+    map_chunks(copy, len(source), max(128, (1 << 18) // source.shape[1]))
+
+
+def _in_every_channel(flags: Mask) -> Mask:
+    if flags.ndim == 2:
+        return flags
+    every = flags[..., 0].copy()
+    for channel in range(1, flags.shape[2]):
+        every &= flags[..., channel]
+    return every

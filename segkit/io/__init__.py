@@ -1,1 +1,0 @@
-"""Reading image files, and one module per export format."""

@@ -1,0 +1,1 @@
+"""Label maps: connected regions, measurements, outlines and the merge tree."""

@@ -1,0 +1,1 @@
+"""Objects: mean shift in position and colour, then a tree of merges."""

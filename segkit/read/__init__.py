@@ -1,0 +1,1 @@
+"""Files in: finding them, decoding them, and what their samples mean."""

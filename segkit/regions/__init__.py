@@ -1,1 +1,0 @@
-"""Connected regions: finding, merging and measuring them."""

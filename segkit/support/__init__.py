@@ -1,0 +1,1 @@
+"""What every layer needs: argument checks, array types, threads and safe text."""

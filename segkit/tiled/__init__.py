@@ -1,0 +1,1 @@
+"""Results on images that are never in memory at once."""
