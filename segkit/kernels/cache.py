@@ -19,7 +19,7 @@ import numba
 from numba.core import caching, serialize
 from numba.core.runtime.nrt import rtsys
 
-_KERNEL_IMPORT = re.compile(rb"^from segkit\.kernels\.(?!cache)(\w+) import", re.MULTILINE)
+_KERNEL_IMPORT = re.compile(rb"^from segkit\.kernels(?:\.| import )(?!cache)(\w+)", re.MULTILINE)
 # Loading without the compiler rests on Numba's private parts, so later versions load as usual.
 _NEWEST_TRIED_NUMBA = (0, 68)
 

@@ -1,7 +1,7 @@
 """The decorators that every kernel is compiled with.
 
-The cache notices a change in a kernel's file, and in the modules of this folder that it imports
-names from. So keep a kernel's callees and constants in this folder.
+The cache notices a change in a kernel's file, and in the modules of this folder that it
+imports. So keep a kernel's callees and constants in this folder.
 """
 
 from collections.abc import Callable
