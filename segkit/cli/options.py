@@ -144,7 +144,7 @@ output_options = option_group(
     option("--table", type=PATH, metavar="FILE", help="Measurements of all inputs: CSV or JSON."),
     option("--coco", type=PATH, metavar="FILE", help="COCO annotations of all inputs."),
     option("--pieces", is_flag=True, help="Give each connected piece its own label."),
-    option("--format", "picture_format", type=click.Choice(["png", "tif", "jpg"]),
+    option("--format", "image_format", type=click.Choice(["png", "tif", "jpg"]),
            help="The format of images in a folder."),
     option("--labels-format", type=click.Choice(["png", "tif", "npy"]),
            help="The format of label maps in a folder."),
