@@ -19,9 +19,10 @@ from segkit.image import Image
 from segkit.image.image import MAX_BANDS
 from segkit.image.tiles import Window
 from segkit.read import pillow, vips, zarr
-from segkit.read.interpret import interpret
-from segkit.read.raster import MAX_PIXELS, Document, Page, Raster
+from segkit.read.interpret import interpret, upright
+from segkit.read.raster import MAX_PIXELS, DamagedError, Document, Page, Raster
 from segkit.support import checks
+from segkit.support.arrays import Array
 from segkit.support.text import about_file
 
 _MOST_TILE_PIXELS = 1 << 27
@@ -71,6 +72,34 @@ def read_image(
         _check_size(pages, max_pixels)
         raster = _stacked([page.decode() for page in pages])
         return replace(interpret(raster, bands, nodata), name=os.fspath(path))
+
+
+def read_labels(
+    path: str | os.PathLike[str], *, page: int | None = None, max_pixels: int = MAX_PIXELS
+) -> Array:
+    """Return the ids that an image or an NPY file stores, upright, as (H, W).
+
+    No palette, inversion, profile, scale or no-data value is applied. Bands that are all equal
+    count as one; other colours come back as (H, W, C), which is no label map.
+    """
+    with about_file(path), ExitStack() as stack:
+        document = None
+        if not zarr.is_zarr(Path(path)):
+            file = stack.enter_context(_opened(Path(path)))
+            if file.read(6) == b"\x93NUMPY":
+                try:
+                    return np.array(np.load(path, mmap_mode="r"))
+                except ValueError as error:
+                    raise DamagedError.because(error) from error
+            document = pillow.open_indexed_png(file)
+        if document is None:
+            pages = stack.enter_context(_open_pages(path, page, pages_as_bands=False))
+        else:
+            pages = _chosen_pages(document, page, pages_as_bands=False)
+        _check_size(pages, max_pixels)
+        raster = pages[0].decode()
+    ids = upright(raster.samples if raster.stored is None else raster.stored, raster.orientation)
+    return ids[..., 0] if (ids[..., 1:] == ids[..., :1]).all() else ids
 
 
 class Layout(NamedTuple):

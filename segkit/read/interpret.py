@@ -28,11 +28,11 @@ def interpret(raster: Raster, bands: Sequence[int] | None, nodata: float | None)
     samples, channels = raster.samples, "bands"
     if raster.model != "bands":
         samples, channels = to_srgb(samples, raster.profile, valid)[..., ::-1], "bgr"
-    pixels = _upright(samples, raster.orientation)
+    pixels = upright(samples, raster.orientation)
     image = as_image(
         pixels[..., 0] if pixels.shape[2] == 1 else pixels,
         None if pixels.shape[2] == 1 else channels,
-        None if valid is None else _upright(valid, raster.orientation),
+        None if valid is None else upright(valid, raster.orientation),
     )
     has_alpha = raster.alpha is not None and image.valid is not None
     return replace(image, has_alpha=has_alpha, georeference=raster.georeference)
@@ -61,6 +61,6 @@ def _missing(raster: Raster, value: float) -> Mask:
         return reduce(np.logical_and if is_color else np.logical_or, matches)
 
 
-def _upright(stored: Array, orientation: int) -> Array:
+def upright(stored: Array, orientation: int) -> Array:
     turned = stored.swapaxes(0, 1) if 5 <= orientation <= 8 else stored
     return np.flip(turned, _FLIPPED_AXES.get(orientation, ()))

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _ORIENTATION_TAG = 0x0112
 _DISPLAY_P3 = 12  # In ITU-T H.273.
+_PNG_STEPS = {"P": 1, "P;1": 1, "P;2": 1, "P;4": 1, "1": 1, "L;2": 85, "L;4": 17}
 
 
 def open_document(file: BinaryIO) -> Document | None:
@@ -42,6 +43,22 @@ def open_animated_png(file: BinaryIO) -> Document | None:
     except DamagedError:  # libvips is the judge of still images.
         return None
     return _document(image, file) if getattr(image, "is_animated", False) else None
+
+
+def open_indexed_png(file: BinaryIO) -> Document | None:
+    """Open a PNG of palette indices or of few bits, which libvips would expand, as it is stored."""
+    from PIL.PngImagePlugin import PngImageFile
+
+    image: Any = _open(file, PngImageFile)
+    if image is None or not (step := _PNG_STEPS.get(image.tile[0].args)):
+        return None
+
+    def decode() -> Raster:
+        with _damage_reported():
+            indices = np.array(image).astype(np.uint8) // step
+            return Raster.of(indices, None, image.getexif().get(_ORIENTATION_TAG, 1))
+
+    return Document(1, lambda _: Page(image.width, image.height, 1, decode))
 
 
 def open_avif(file: BinaryIO) -> Document | None:

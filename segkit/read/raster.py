@@ -25,6 +25,7 @@ class Raster:
         profile: The ICC profile.
         orientation: The EXIF orientation, 1 to 8.
         nodata: The file's own no-data value.
+        stored: The values in the file, where `samples` are those after a palette or an inversion.
     """
 
     samples: Array
@@ -34,6 +35,7 @@ class Raster:
     orientation: int = 1
     nodata: float | None = None
     georeference: Georeference | None = None
+    stored: Array | None = None
 
     @classmethod
     def of(

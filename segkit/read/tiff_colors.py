@@ -41,7 +41,10 @@ def interpret(samples: Array, page: Any, nodata: float | None) -> Raster:
         return Raster(samples, "bands", alpha, nodata=nodata)
     if page.photometric == PHOTOMETRIC.MINISWHITE and samples.dtype.kind == "u":
         black = 2**page.bitspersample - 1
-        samples, nodata = black - samples, None if nodata is None else black - nodata
+        nodata = None if nodata is None else black - nodata
+        return Raster(
+            black - samples, "gray", alpha, page.iccprofile, nodata=nodata, stored=samples
+        )
     return Raster(samples, "rgb" if depth == 3 else "gray", alpha, page.iccprofile, nodata=nodata)
 
 
@@ -69,7 +72,7 @@ def _from_palette(
     colors = (table >> 8 if table.max() > 255 else table).T.astype(np.uint8)
     if nodata is not None:
         alpha = indices != nodata if alpha is None else alpha * (indices != nodata)
-    return Raster(colors.take(indices, axis=0), "rgb", alpha)
+    return Raster(colors.take(indices, axis=0), "rgb", alpha, stored=indices[..., None])
 
 
 def _from_ycbcr(samples: Array) -> Array:
