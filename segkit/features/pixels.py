@@ -32,6 +32,8 @@ class PixelFeatures:
 
     tile: Tile
     space: FeatureSpace
+    ignores_strays: bool = False
+    """Whether a hot or dead pixel gets the features of its neighbours."""
 
     @classmethod
     def of(cls, image: Image, space: FeatureSpace) -> PixelFeatures:
@@ -41,10 +43,14 @@ class PixelFeatures:
     def image(self) -> Image:
         return self.tile.image
 
+    def values(self, where: slice | Array) -> Array:
+        """Return the (N, C) pixel values that the features at these flat positions come from."""
+        return (self.image.cleaned if self.ignores_strays else self.image).samples(where)
+
     def at(self, where: slice | Array) -> Planes:
         """Return the (D, N) features of the pixels at these flat positions."""
         places = places_in(self.tile, where) if self.space.spatial_weight else None
-        return self.space.features(self.image.samples(where), self.image.channels, places)
+        return self.space.features(self.values(where), self.image.channels, places)
 
     def map(self, work: Callable[[slice | Array], Result]) -> list[Result]:
         """Return `work(flat positions)` for each chunk of the valid pixels, in order."""

@@ -9,6 +9,7 @@ from segkit.cluster.importance import Importance, pilot_size, spread_positions
 from segkit.features.pixels import PixelFeatures
 from segkit.features.space import FeatureSpace
 from segkit.image import Image
+from segkit.image.tiles import Tile
 from segkit.support.arrays import Array, Floats, Planes
 
 _WHITENING_SAMPLE_SIZE = 1 << 15
@@ -56,7 +57,8 @@ def features_of(
 ) -> PixelFeatures:
     """Return the features that these options ask for. Whitening is fitted on a sample."""
     image = image.require_pixels()
-    features = PixelFeatures.of(image, FeatureSpace.of(image, space, spatial_weight))
+    plain = FeatureSpace.of(image, space, spatial_weight)
+    features = PixelFeatures(Tile.whole(image), plain, ignores_strays=image.cleaned is not image)
     if not whiten:
         return features
     sample = sample_pixels(features, _WHITENING_SAMPLE_SIZE)

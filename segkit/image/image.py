@@ -11,14 +11,15 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from segkit.errors import SegkitError
 from segkit.image.calibration import Georeference, PixelSize, StatedPixelSize
+from segkit.image.strays import spread_sample, without_strays
 from segkit.image.value_range import ValueRange, ValueSurvey
 from segkit.support import checks
-from segkit.support.arrays import Array, Mask
+from segkit.support.arrays import Array, Mask, for_kernels
 from segkit.support.parallel import map_chunks
 
 CHANNELS = ("bgr", "rgb", "bands")
 MAX_BANDS = 512
-_KERNEL_TYPES = frozenset(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
+_DISPLAY_SAMPLE_SIZE = 1 << 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,16 +74,45 @@ class Image:
     @cached_property
     def value_range(self) -> ValueRange:
         """The values that stand for black and white."""
-        return self.stated_range or ValueSurvey.of(self.pixels, self.valid).value_range()
+        if self.stated_range:
+            return self.stated_range
+        is_shallow = self.pixels.dtype in (np.uint8, np.bool_)
+        return ValueSurvey.of(
+            (self if is_shallow else self.cleaned).pixels, self.valid
+        ).value_range()
+
+    @cached_property
+    def filled_range(self) -> ValueRange:
+        """What to show as black and white. Measurements rarely fill the range of their type."""
+        whole = self.value_range
+        if self.pixels.dtype in (np.uint8, np.bool_) or self.n_valid == 0:
+            return whole
+        cleaned = self.cleaned
+        shown = cleaned.samples(spread_sample(self.pixels.shape, self.valid, _DISPLAY_SAMPLE_SIZE))
+        low, high = np.percentile(shown[:, :3], [0.1, 99.9]).tolist()
+        if low == high:
+            low, high = ValueSurvey.of(cleaned.pixels, self.valid)[:2]
+        low, high = max(low, whole.black), min(high, whole.white)
+        return ValueRange(low, high) if 0 < high - low < whole.span / 2 else whole
+
+    @property
+    def cleaned(self) -> Image:
+        """This image, with any hot or dead pixel replaced by the median of its neighbours."""
+        return self._cleaned or self
+
+    @cached_property
+    def _cleaned(self) -> Image | None:
+        pixels = without_strays(self.pixels, self.valid, bands_apart=self.channels == "bands")
+        if pixels is self.pixels:
+            return None
+        cleaned = replace(self, pixels=pixels)
+        vars(cleaned)["_cleaned"] = None  # Spares a second search.
+        return cleaned
 
     def samples(self, where: slice | Array = slice(None)) -> Array:
         """Return (N, C) pixels by flat position, in a form that kernels are compiled for."""
         rows = self.pixels.reshape(self.n_pixels, self.n_channels)
-        rows = rows[where] if isinstance(where, slice) else rows.take(where, axis=0)
-        if rows.dtype not in _KERNEL_TYPES:
-            rows = rows.astype(np.float64)
-        rows.flags.writeable = False  # Numba compiles read-only and writable arrays apart.
-        return rows
+        return for_kernels(rows[where] if isinstance(where, slice) else rows.take(where, axis=0))
 
     def valid_in(self, start: int, stop: int) -> slice | Array:
         """Return the flat positions in a run that count, as a slice if all do."""

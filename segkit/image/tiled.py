@@ -132,4 +132,4 @@ def window_of_block(block_info: Any) -> Window:
 
 
 def _survey(tile: Tile) -> ValueSurvey:
-    return ValueSurvey.of(tile.image.pixels, tile.image.valid)
+    return ValueSurvey.of(tile.image.cleaned.pixels, tile.image.valid)

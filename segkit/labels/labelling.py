@@ -67,7 +67,7 @@ def recalling(classify: Classify, n_labels: int) -> Classify:
             classify(features, where, labels)
             return
         table, codes = table_for(n_bits, space.value_range), np.empty(len(labels), np.uint32)
-        if look_up(image.samples(where), image.channels == "bgr", table, codes, labels):
+        if look_up(features.values(where), image.channels == "bgr", table, codes, labels):
             new = np.flatnonzero(labels == 0)
             answers = np.empty(len(new), np.int32)
             classify(

@@ -1,6 +1,7 @@
 """k-means on the pixels of an image, without clustering each pixel."""
 
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 
@@ -76,6 +77,9 @@ class KMeans(on_points.KMeans):
         points, weights, _ = (
             sample_pixels(features, image.n_valid) if exact else sample_for(features, k)
         )
+        if features.ignores_strays and k and len(np.unique(points, axis=0)) < k:
+            # Nothing else is left to tell apart, so the strays are what was asked for.
+            return self.cluster_pixels(replace(features, ignores_strays=False), exact)
         centers = self._centers(points, weights)
         classify = by_nearest(centers)
         if len(centers) > _K_WORTH_RECALLING:

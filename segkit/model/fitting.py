@@ -112,7 +112,7 @@ def teach(
         raise SegkitError(f"{len(sources)} images need as many scribbles, not {len(scribbles)}")
     pool, marked, codes, kinds = Pool(), [], [], set()
     for source, drawn in zip(sources, scribbles, strict=True):
-        tile = Tile.whole(reading.image(source))
+        tile = Tile.whole(reading.image(source).cleaned)
         is_rgb_array = isinstance(drawn, np.ndarray) and tile.image.channels == "rgb"
         layer = ReadOptions(channels="rgb" if is_rgb_array else None).image(drawn)
         strokes = find_strokes(layer, tile.image)

@@ -92,6 +92,7 @@ def sample_tile(tile: Tile) -> list[Pixels]:
     samples = []
     for window in windows(tile.image.pixels.shape, (TILE_SIDE, TILE_SIDE)):
         part = tile.part(window)
+        part = part._replace(image=part.image.cleaned)
         if part.image.n_valid:
             space = FeatureSpace.of(
                 part.image, "bands" if part.image.channels == "bands" else "rgb"

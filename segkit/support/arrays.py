@@ -17,5 +17,15 @@ Mask = NDArray[np.bool_]
 Planes = NDArray[np.floating[Any]]
 
 
+_KERNEL_TYPES = frozenset(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
+
+
+def for_kernels(values: Array) -> Array:
+    """Return pixel values in one of the few forms that kernels are compiled for."""
+    values = values.view() if values.dtype in _KERNEL_TYPES else values.astype(np.float64)
+    values.flags.writeable = False  # Numba compiles read-only and writable arrays apart.
+    return values
+
+
 def is_dask_array(source: object) -> bool:
     return hasattr(source, "__dask_graph__")
