@@ -26,7 +26,17 @@ _SECTIONS = {
 # Members that other modules of segkit need, and users do not.
 _INTERNAL = {
     *("checked_n_clusters", "classes", "classifiers", "climb_for", "cluster_pixels", "extents"),
-    *("landmarks", "n_valid", "row_labels", "rows", "runs", "segment", "segment_tiles"),
+    *(
+        "landmarks",
+        "n_valid",
+        "row_labels",
+        "rows",
+        "runs",
+        "segment",
+        "segment_tiles",
+        "shapes",
+        "spread",
+    ),
     *("masked", "require_pixels", "samples", "valid_in"),
 }
 

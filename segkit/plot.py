@@ -4,10 +4,21 @@ Each function returns a matplotlib Figure: call its `savefig`, or leave it as th
 notebook cell. Pass `ax` to draw on axes of your own, or over an earlier plot (`figure.axes[0]`).
 
 Plots of a Segmentation take `colors`: "mean" or "distinct". By default they use mean colours,
-except for a model's classes and for plain bands.
+except for objects, a model's classes and multiband images.
 """
 
 from segkit.draw.points import clusters, elbow, ellipses, paths
 from segkit.draw.results import comparison, palette, pixels, summary
+from segkit.draw.sizes import sizes
 
-__all__ = ["clusters", "comparison", "elbow", "ellipses", "palette", "paths", "pixels", "summary"]
+__all__ = [
+    "clusters",
+    "comparison",
+    "elbow",
+    "ellipses",
+    "palette",
+    "paths",
+    "pixels",
+    "sizes",
+    "summary",
+]

@@ -153,14 +153,17 @@ class Segmentation(LabelledImage, Result):
         """
         return np.asarray(draw.filled(self, colors))
 
-    def overlay(self, color: ArrayLike | None = None, width: int | None = None) -> Array:
+    def overlay(
+        self, color: ArrayLike | None = None, width: int | None = None, *, numbers: bool = False
+    ) -> Array:
         """Return the image with the borders drawn. A model's classes are tinted as well.
 
         Args:
             color: The lines' (red, green, blue) in 0..255; yellow by default.
             width: Their width in pixels; by default it grows with the image.
+            numbers: Write each label's number on it, so that its row in `table()` can be found.
         """
-        return np.asarray(draw.overlay(self, color, width))
+        return np.asarray(draw.overlay(self, color, width, numbers))
 
     def mask(self, labels: ArrayLike | None = None, *, at: ArrayLike | None = None) -> Mask:
         """Return a boolean (H, W) mask of one or more labels, or of those at points (x, y)."""
@@ -176,10 +179,15 @@ class Segmentation(LabelledImage, Result):
         export.write_image(self._not_the_input(path), filled, stretch=colors != "mean")
 
     def save_overlay(
-        self, path: FilePath, color: ArrayLike | None = None, width: int | None = None
+        self,
+        path: FilePath,
+        color: ArrayLike | None = None,
+        width: int | None = None,
+        *,
+        numbers: bool = False,
     ) -> None:
-        """Write `overlay(color, width)`."""
-        overlay = draw.overlay(self, color, width)
+        """Write `overlay(color, width)`. Except in TIFF, it fills the range from black to white."""
+        overlay = draw.overlay(self, color, width, numbers)
         export.write_image(self._not_the_input(path), overlay, stretch=True)
 
     def save_mask(

@@ -42,6 +42,7 @@ class Outputs:
             a TIFF's or Zarr's mean colours and labels are TIFF, and all else is PNG.
         labels, points: What masks and cut-outs show: these labels, and those at these (x, y).
         pieces: Split clusters into connected pieces first.
+        numbers: Write the labels' numbers on overlays.
         force: Replace existing files.
         skip_existing: Keep existing files, and add to the table and the COCO file.
     """
@@ -54,6 +55,7 @@ class Outputs:
     labels: tuple[int, ...] = ()
     points: tuple[tuple[int, int], ...] = ()
     pieces: bool = False
+    numbers: bool = False
     force: bool = False
     skip_existing: bool = False
 
@@ -87,19 +89,19 @@ class Outputs:
                 case "cutout":
                     shown.save_cutout(path, self.labels, at=points)
                 case "overlay":
-                    shown.save_overlay(path)
+                    shown.save_overlay(path, numbers=self.numbers)
                 case "geojson":
                     shown.save_geojson(path)
                 case "plot":
-                    _save_plot(seg, path)
+                    _save_plot(seg, shown, path)
                 case _:
                     shown.save(path, kind)
         return shown
 
 
-def _save_plot(seg: Any, path: Path) -> None:
+def _save_plot(seg: Any, pieces: Any, path: Path) -> None:
     from segkit import plot
     from segkit.export.images import write_figure
 
     with _MATPLOTLIB:
-        write_figure(path, plot.summary(seg))
+        write_figure(path, plot.summary(seg, pieces=pieces))

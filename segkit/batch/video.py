@@ -55,7 +55,10 @@ def segment_video(
             files = {kind: frame_file(first, number) for kind, first in first_frames.items()}
             shown, time = outputs.save(seg, files), times.popleft()
             for kind, add_frame in writers.items():
-                add_frame(shown.overlay() if kind == "overlay" else shown.render(kind))
+                is_overlay = kind == "overlay"
+                add_frame(
+                    shown.overlay(numbers=outputs.numbers) if is_overlay else shown.render(kind)
+                )
             if wants_rows:
                 rows.add(_with_frame(columns_of(shown), number, time))
             n_labels += seg.n_labels

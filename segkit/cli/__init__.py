@@ -16,6 +16,7 @@ COMMANDS = {
     "segment": "Find the objects in images.",
     "kmeans": "Cluster colours into k groups.",
     "meanshift": "Cluster colours, without choosing how many groups.",
+    "measure": "Measure the objects of a label map from any tool.",
     "fit": "Learn one set of classes from many images.",
     "name": "Name the classes of a model.",
     "apply": "Measure a model's classes in images or a video.",

@@ -66,6 +66,8 @@ def _outputs(label: tuple[tuple[int, ...], ...], at: Any, **values: Any) -> Outp
         raise click.UsageError("--force and --skip-existing contradict each other; drop one")
     if bool(label or at) != bool(places.keys() & {"mask", "cutout"}):
         raise click.UsageError("--cutout or --save-mask goes with --label N or --at X,Y; give both")
+    if values["numbers"] and "overlay" not in places:
+        raise click.UsageError("--numbers are written on the overlay; add --overlay PATH")
     if values["labels_format"] and "labels" not in places:
         raise click.UsageError("--labels-format needs --labels FOLDER")
     return Outputs(places, labels=sum(label, ()), points=at, **values)
@@ -133,6 +135,7 @@ output_options = option_group(
            help="The image in mean colours. Without any output, this gets a new name."),
     _place("--distinct", "distinct_place", help="The image in distinct colours."),
     _place("--overlay", "overlay_place", help="The input with the borders drawn."),
+    option("--numbers", is_flag=True, help="Write each label's number on the overlay."),
     _place("--labels", "labels_place", help="The label map, as PNG, TIFF or NPY."),
     _place("--geojson", "geojson_place", help="Polygons on pixel edges."),
     _place("--plot", "plot_place", help="A sheet that explains the result."),

@@ -20,6 +20,7 @@ from segkit.support.arrays import Array, Floats, Labels, Mask
 from segkit.support.parallel import map_chunks
 
 YELLOW = (255, 235, 0)
+_INKS = np.array([(0, 0, 0), (0, 0, 0), (255, 255, 255)])
 _CHUNK = 1 << 18
 _PIXELS_PER_LINE_WIDTH = 1200  # Lines stay visible when a large image is fitted to a screen.
 
@@ -33,7 +34,7 @@ def filled(seg: LabelledImage, colors: str, *, as_rgb: bool = False) -> Image:
         like, table = seg.image, _cast(seg.tally.means, seg.image.pixels.dtype)
         table = table.reshape(-1, *like.pixels.shape[2:])
     else:
-        like = _color_canvas(seg.image)
+        like = _color_canvas(seg.image, seg.image.value_range)
         table = _in_units(
             distinct_colors(seg.n_labels) if seg.palette is None else seg.palette, like
         )
@@ -46,9 +47,15 @@ def filled(seg: LabelledImage, colors: str, *, as_rgb: bool = False) -> Image:
     return replace(like, pixels=pixels, channels=channels, stated_range=like.value_range)
 
 
-def overlay(seg: LabelledImage, color: ArrayLike | None = None, width: int | None = None) -> Image:
+def overlay(
+    seg: LabelledImage,
+    color: ArrayLike | None = None,
+    width: int | None = None,
+    numbers: bool = False,
+) -> Image:
     """Return the image with the borders drawn. A model's classes are tinted as well."""
-    labels, canvas = seg.rows, _color_canvas(seg.image)
+    labels, shown = seg.rows, seg.image if seg.image.pixels.itemsize == 1 else seg.image.cleaned
+    canvas = _color_canvas(shown, shown.filled_range)
     if width is None:
         width = max(1, round(max(labels.shape) / _PIXELS_PER_LINE_WIDTH))
     width = checks.whole_number("width", width)
@@ -61,14 +68,19 @@ def overlay(seg: LabelledImage, color: ArrayLike | None = None, width: int | Non
 
     def draw(rows: slice) -> None:
         strip = pixels[rows]
-        _copy_as_color(seg.image, rows, strip)
+        _copy_as_color(shown, rows, strip)
         if tints is not None:
             _tint(labels[rows], tints, strip)
-        _paint(labels[rows], lines, strip, _borders(labels, rows, width))
+        _paint(labels[rows], lines, strip, borders(labels, rows, width))
         if canvas.valid is not None:
             _clear(strip, ~canvas.valid[rows])
 
     _by_strips(labels, draw, least_rows=4 * width)  # A strip also reads the lines' reach around it.
+    if numbers:
+        from segkit.draw.numbers import lettering
+
+        inks = lettering(seg)
+        _paint(inks, _in_units(_INKS, canvas), pixels, inks > 0)
     return replace(canvas, pixels=pixels)
 
 
@@ -113,7 +125,7 @@ def _tint(labels: Labels, tints: Array, out: Array) -> None:
     out[...] = out / 2 + painted / 2 if out.dtype.kind == "f" else out // 2 + painted // 2
 
 
-def _borders(labels: Labels, rows: slice, width: int) -> Mask:
+def borders(labels: Array, rows: slice, width: int) -> Mask:
     """Return the pixels of these rows that lie on a line between two labels."""
     before, after = width // 2, (width - 1) // 2
     top = max(0, rows.start - before)
@@ -133,14 +145,14 @@ def _borders(labels: Labels, rows: slice, width: int) -> Mask:
     return edges[rows.start - top : rows.stop - top]
 
 
-def _color_canvas(image: Image) -> Image:
+def _color_canvas(image: Image, value_range: ValueRange) -> Image:
     """Return what a colour image made from `image` is like. Its pixels give only the type."""
     is_binary = image.pixels.dtype == np.bool_
     return replace(
         image,
         pixels=np.empty((0, 0, 3), np.uint8 if is_binary else image.pixels.dtype),
         channels="rgb" if image.channels == "rgb" else "bgr",
-        stated_range=ValueRange(0, 255) if is_binary else image.value_range,
+        stated_range=ValueRange(0, 255) if is_binary else value_range,
     )
 
 

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Patch
 
 from segkit.cluster.importance import spread_positions
+from segkit.draw import sizes
 from segkit.draw.cloud import Cloud
 from segkit.draw.style import FAINT, figure_of, ink_on, literal, new_figure, styled
 from segkit.draw.thumbnail import Thumbnails, label_colors, thumbnails
 from segkit.features.pixels import PixelFeatures
 from segkit.features.space import FeatureSpace
-from segkit.labels.record import LabelledImage
+from segkit.labels.record import Kind, LabelledImage
 from segkit.support.arrays import Array, Floats
 from segkit.support.text import counted
 
-_WIDTH = 11
+_WIDTH = sizes.WIDTH
 _SAMPLE_VALUES = 300_000
 _VIEWS_OF_THREE = ((1, 2), (1, 0), (2, 0))  # Lightness goes up the page.
 _BAR_STEPS = 2200
@@ -25,21 +28,34 @@ _MOST_NAMES = 24
 _LONGEST_NAME = 22
 
 
-def summary(seg: LabelledImage, colors: str | None = None) -> Figure:
-    """Plot the original, the result, its palette and its pixels in feature space.
+def summary(
+    seg: LabelledImage, colors: str | None = None, *, pieces: LabelledImage | None = None
+) -> Figure:
+    """Plot the original, the result, and what explains it.
+
+    Objects get their `sizes`. Clusters and classes get their `palette` and their `pixels` in
+    feature space, and the sizes of their `pieces` if those are given. Regions get all three.
 
     Example:
         >>> figure = segkit.plot.summary(segkit.segment("images/cat.jpg", segkit.KMeans(4)))
     """
-    small = thumbnails(seg, colors)
-    cloud = _cloud(seg, small.colors / 255)
-    heights = [_image_height(small), 0.85 + _legend_height(seg), 3.4]
+    small, measured = thumbnails(seg, colors), pieces or seg
+    rows: list[tuple[float, Callable[[SubFigure], None]]] = [
+        (_image_height(small), lambda row: _side_by_side(row.subplots(1, 2), seg, small))
+    ]
+    if seg.kind is not Kind.OBJECT:
+        cloud = _cloud(seg, small.colors / 255)
+        rows += [
+            (0.85 + _legend_height(seg), lambda row: _bar(row.subplots(), seg, small.colors / 255)),
+            (3.4, lambda row: _views(row.subplots(1, _n_views(cloud), squeeze=False)[0], cloud)),
+        ]
+    if measured.kind.has_shape:
+        rows.append((sizes.HEIGHT, lambda row: sizes.draw_sizes(row, measured)))
+    heights = [height for height, _ in rows]
     figure = new_figure(_WIDTH, sum(heights))
-    grid = figure.add_gridspec(3, 1, height_ratios=heights)
-    top, middle, bottom = (figure.add_subfigure(grid[row]) for row in range(3))
-    _side_by_side(top.subplots(1, 2), seg, small)
-    _bar(middle.subplots(), seg, small.colors / 255)
-    _views(bottom.subplots(1, _n_views(cloud), squeeze=False)[0], cloud)
+    grid = figure.add_gridspec(len(rows), 1, height_ratios=heights)
+    for index, (_, draw) in enumerate(rows):
+        draw(figure.add_subfigure(grid[index]))
     return figure
 
 
@@ -143,7 +159,7 @@ def _cloud(seg: LabelledImage, colors: Floats) -> Cloud:
     where = spread_positions(image.n_valid, count, np.random.default_rng(0))
     if image.valid is not None:
         where = np.flatnonzero(image.valid)[where]
-    points = PixelFeatures.of(image, space).at(where).T
+    points = PixelFeatures.of(image.cleaned, space).at(where).T
     labels = np.asarray(seg.rows).reshape(-1)[where]
 
     centers, center_labels = seg.centers, np.arange(seg.n_labels) + 1

@@ -12,8 +12,7 @@ from segkit.draw import images
 from segkit.draw.palette import distinct_colors
 from segkit.image import Image
 from segkit.image.color import display_rgb
-from segkit.image.value_range import ValueRange
-from segkit.labels.record import LabelledImage
+from segkit.labels.record import Kind, LabelledImage
 from segkit.support import checks
 from segkit.support.arrays import Array, Mask
 
@@ -39,7 +38,7 @@ def thumbnails(seg: LabelledImage, colors: str | None = None) -> Thumbnails:
     labels = np.asarray(seg.rows[rows][:, columns], order="C")
     table = _label_colors(seg, shown, colors)
     result = table.take(labels, axis=0)
-    is_regions = seg.kind.has_shape and seg.palette is None
+    is_regions = seg.kind is Kind.REGION and seg.palette is None
     if is_regions and seg.n_labels * _PIXELS_PER_OUTLINED_REGION < labels.size:
         small = replace(seg, image=Image(result, "rgb"), labels=labels, ids=None)
         result = images.overlay(small, (255, 255, 255), _OVERSAMPLING).pixels
@@ -66,20 +65,16 @@ def _grid(image: Image) -> tuple[Array, Array]:
 
 
 def _for_display(image: Image, rows: Array, columns: Array) -> Image:
-    """Return the pixels on a grid. Measurements, which rarely fill their range, are stretched."""
+    """Return the pixels on a grid, with the range that the image fills."""
     flat = (rows[:, None] * image.width + columns).reshape(-1)
-    pixels = image.pixels.reshape(image.n_pixels, 1, -1)[flat, :, :3]
-    value_range = image.value_range
-    if image.channels in ("gray", "bands") and image.pixels.dtype.itemsize > 1:
-        few = pixels[::17] if image.valid is None else pixels[::17][image.valid.flat[flat[::17]]]
-        low, high = np.percentile(few, [0.1, 99.9]) if len(few) else value_range
-        value_range = ValueRange(low, high) if low < high else value_range
-    return Image(pixels, image.channels, stated_range=value_range)
+    pixels = image.cleaned.pixels.reshape(image.n_pixels, 1, -1)[flat, :, :3]
+    return Image(pixels, image.channels, stated_range=image.filled_range)
 
 
 def _label_colors(seg: LabelledImage, shown: Image, colors: str | None) -> Array:
     if colors is None:
-        colors = "mean" if seg.palette is None and seg.image.channels != "bands" else "distinct"
+        is_plain = seg.palette is None and seg.kind is not Kind.OBJECT
+        colors = "mean" if is_plain and seg.image.channels != "bands" else "distinct"
     if checks.one_of("colors", colors, ("mean", "distinct")) == "mean":
         return display_rgb(seg.tally.means[:, :3], shown)
     return distinct_colors(seg.n_labels) if seg.palette is None else seg.palette

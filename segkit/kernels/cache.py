@@ -29,7 +29,7 @@ class KernelCache(caching.FunctionCache):
         super().__init__(function)
         source = Path(function.__code__.co_filename)
         name = f"{source.stem}.{function.__name__}"
-        self._cache_file = _Entries(Path(self.cache_path), name, _digest_of_sources(source))
+        self._cache_file: Any = _Entries(Path(self.cache_path), name, _digest_of_sources(source))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         if numba.version_info.short > _NEWEST_TRIED_NUMBA:

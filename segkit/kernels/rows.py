@@ -3,7 +3,7 @@
 import numpy as np
 
 from segkit.kernels.jit import kernel
-from segkit.support.arrays import Array, Labels
+from segkit.support.arrays import Array, Floats, Labels
 
 
 @kernel
@@ -25,3 +25,26 @@ def paint_rows(
             for at in range(x, end):
                 line[np.uint32(at)] = label
             x, run = end, run + 1
+
+
+@kernel
+def add_spread(
+    starts: Labels, labels: Labels, firsts: Array, rows: Array, means: Floats, out: Floats
+) -> None:
+    """Update each label's (3, C) squared deviations, least and greatest values.
+
+    `rows` are (H, W, C) pixels, and `firsts` has the first run of each and the end of the last.
+    """
+    for y in range(len(rows)):
+        for run in range(firsts[y], firsts[y + 1]):
+            label = labels[run]
+            stop = starts[run + 1] if run + 1 < firsts[y + 1] else rows.shape[1]
+            for band in range(rows.shape[2] if label else 0):
+                squares, least, most = 0.0, out[label, 1, band], out[label, 2, band]
+                mean = means[label, band]
+                for x in range(starts[run], stop):
+                    value = np.float64(rows[y, np.uint32(x), band])
+                    squares += (value - mean) ** 2
+                    least, most = min(least, value), max(most, value)
+                out[label, 0, band] += squares
+                out[label, 1, band], out[label, 2, band] = least, most

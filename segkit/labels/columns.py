@@ -35,7 +35,8 @@ def columns_of(seg: Measurements) -> Columns:
         columns["physical_area"] = areas * size.area
         if size.unit:
             columns["unit"] = [storable(size.unit)] * seg.n_labels
-    for name, values in _appearance(seg).items():
+    measured = _appearance(seg) | (_shape(seg) | _spread(seg) if seg.kind.has_shape else {})
+    for name, values in measured.items():
         columns[name] = values[1:] if areas.all() else np.where(areas, values[1:], np.array(None))
     return columns
 
@@ -69,16 +70,40 @@ def json_rows_of(columns: Columns) -> Iterator[str]:
 
 def _appearance(seg: Measurements) -> dict[str, Array]:
     means, extents = seg.tally.means, seg.extents
-    in_file_order = means[:, ::-1] if seg.image.channels == "bgr" else means
     return {
-        **dict(zip(_mean_names(seg.image), in_file_order.T, strict=True)),
+        **_by_band("mean", means, seg.image),
         "hex": np.array(hex_colors(means, seg.image)),
         **dict(zip(("centroid_x", "centroid_y"), extents.centroids.T, strict=True)),
         **dict(zip(("left", "top", "width", "height"), extents.boxes.T, strict=True)),
     }
 
 
-def _mean_names(image: Image) -> list[str]:
+def _shape(seg: Measurements) -> dict[str, Array]:
+    shapes, boxes, image = seg.shapes, seg.extents.boxes, seg.image
+    columns: dict[str, Array] = shapes.lengths() | shapes.proportions()
+    is_clear = (boxes[:, :2] > 0) & (boxes[:, :2] + boxes[:, 2:] < (image.width, image.height))
+    columns["touches_edge"] = ~(is_clear[:, 0] & is_clear[:, 1])
+    if image.pixel_size:
+        columns |= {f"physical_{name}": x for name, x in shapes.lengths(physical=True).items()}
+    return columns
+
+
+def _spread(seg: Measurements) -> dict[str, Array]:
+    squares, least, greatest = seg.spread
+    deviations = np.sqrt(squares / np.maximum(seg.tally.totals[:, -1:], 1))
+    statistics = {"std": deviations, "min": least, "max": greatest}
+    return {
+        column: values
+        for statistic, rows in statistics.items()
+        for column, values in _by_band(statistic, rows, seg.image).items()
+    }
+
+
+def _by_band(statistic: str, rows: Array, image: Image) -> dict[str, Array]:
+    """Return a column for each band, in the file's order."""
     if image.channels == "bands":
-        return [f"mean_band_{band + 1}" for band in range(image.n_channels)]
-    return ["mean_gray"] if image.channels == "gray" else ["mean_red", "mean_green", "mean_blue"]
+        bands = [f"band_{band + 1}" for band in range(image.n_channels)]
+    else:
+        bands = ["gray"] if image.channels == "gray" else ["red", "green", "blue"]
+    columns = rows.T[::-1] if image.channels == "bgr" else rows.T
+    return {f"{statistic}_{band}": column for band, column in zip(bands, columns, strict=True)}

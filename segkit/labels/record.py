@@ -14,6 +14,8 @@ from segkit.features.space import FeatureSpace
 from segkit.image import Image
 from segkit.labels.extents import Extents
 from segkit.labels.runs import Runs
+from segkit.labels.shapes import Shapes
+from segkit.labels.spread import Spread
 from segkit.labels.tally import Tally
 from segkit.labels.tree import MergeTree
 from segkit.support.arrays import Array, Floats, Labels
@@ -46,8 +48,8 @@ class Legend(NamedTuple):
 class Measurements:
     """What every result can tell, whether or not its labels are in memory.
 
-    `tally` and `extents` have a row for each label, after row 0 for the unlabelled pixels. A
-    label's row is its number, unless `ids` says otherwise.
+    `tally`, `extents` and `spread` have a row for each label, after row 0 for the other pixels.
+    A label's row is its number, unless `ids` says otherwise.
     """
 
     image: Image
@@ -56,6 +58,7 @@ class Measurements:
     extents: Extents
     runs: Runs
     """The row of each pixel."""
+    spread: Spread
     n_valid: int
     settings: Mapping[str, float]
     legend: Legend | None = None
@@ -82,6 +85,10 @@ class Measurements:
     def colors(self) -> Floats:
         """Mean pixel values in the input's order and units, as float64, indexed by label."""
         return self._by_label(self.tally.means.reshape(-1, *self.image.pixels.shape[2:]))
+
+    @cached_property
+    def shapes(self) -> Shapes:
+        return Shapes.of(self.runs, self.tally.areas, self.image.pixel_size)
 
     @cached_property
     def names(self) -> tuple[str, ...] | None:
@@ -111,9 +118,9 @@ class Measurements:
     def _by_label(self, rows: Array) -> Array:
         if self.ids is None:
             return rows
-        spread = np.zeros((int(self.ids[-1]) + 1, *rows.shape[1:]), rows.dtype)
-        spread[self.ids] = rows
-        return spread
+        indexed = np.zeros((int(self.ids[-1]) + 1, *rows.shape[1:]), rows.dtype)
+        indexed[self.ids] = rows
+        return indexed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -145,6 +152,10 @@ class LabelledImage(Measurements):
     @cached_property
     def runs(self) -> Runs:  # type: ignore[override]
         return Runs.of(self.rows)
+
+    @cached_property
+    def spread(self) -> Spread:  # type: ignore[override]
+        return Spread.of(self.image, self.runs, self.tally)
 
     @cached_property
     def n_valid(self) -> int:  # type: ignore[override]

@@ -10,6 +10,7 @@ import numpy as np
 from segkit.labels.extents import Extents
 from segkit.labels.pieces import add_rows
 from segkit.labels.record import LabelledImage
+from segkit.labels.spread import Spread
 from segkit.labels.tally import Tally
 from segkit.support.arrays import Array, Floats, Labels
 
@@ -24,6 +25,8 @@ class Sums(NamedTuple):
     corners: Array
     ends: Array
     n_valid: int
+    spread: Spread | None
+    """Only labels with a shape have it in their table."""
 
     @classmethod
     def of(cls, tile: LabelledImage, origin: tuple[int, int]) -> Sums:
@@ -35,6 +38,7 @@ class Sums(NamedTuple):
             np.where(areas > 0, corners, _FAR),
             np.where(areas > 0, corners + extents.boxes[:, 2:], 0),
             tile.n_valid,
+            tile.spread if tile.kind.has_shape else None,
         )
 
     @classmethod
@@ -43,12 +47,15 @@ class Sums(NamedTuple):
         totals, positions, corners, ends = (
             np.concatenate([part[index] for part in parts]) for index in range(4)
         )
+        added = add_rows(totals, groups, n_groups)
+        spreads = [part.spread for part in parts if part.spread]
         return cls(
-            add_rows(totals, groups, n_groups),
+            added,
             add_rows(positions, groups, n_groups),
             _reduced(np.minimum, _FAR, corners, groups, n_groups),
             _reduced(np.maximum, 0, ends, groups, n_groups),
             sum(part.n_valid for part in parts),
+            _pooled(spreads, Tally(totals), Tally(added), groups) if spreads else None,
         )
 
     def merged(self, other: Sums) -> Sums:
@@ -65,6 +72,18 @@ class Sums(NamedTuple):
         areas = self.tally.areas[:, None]
         boxes = np.hstack([self.corners, self.ends - self.corners]) * (areas > 0)
         return Extents(self.position_sums / np.where(areas > 0, areas, np.nan), boxes)
+
+
+def _pooled(spreads: list[Spread], parts: Tally, wholes: Tally, groups: Labels) -> Spread:
+    squares, least, greatest = map(np.concatenate, zip(*spreads, strict=True))
+    # Unlike sums of squared values, this keeps small differences between large numbers.
+    squares = squares + parts.totals[:, -1:] * (parts.means - wholes.means[groups]) ** 2
+    n_groups = len(wholes.totals)
+    return Spread(
+        add_rows(squares, groups, n_groups),
+        _reduced(np.minimum, np.inf, least, groups, n_groups),
+        _reduced(np.maximum, -np.inf, greatest, groups, n_groups),
+    )
 
 
 def _reduced(keep: np.ufunc, start: float, rows: Array, groups: Labels, n_groups: int) -> Array:

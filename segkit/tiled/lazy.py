@@ -14,6 +14,7 @@ from segkit.image.tiles import Window
 from segkit.labels.extents import Extents
 from segkit.labels.record import Kind, Legend
 from segkit.labels.runs import Runs
+from segkit.labels.spread import Spread
 from segkit.labels.sums import Sums
 from segkit.labels.tally import Tally
 from segkit.segmentation import Result, Segmentation
@@ -76,6 +77,12 @@ class LazySegmentation(Result):
     @cached_property
     def runs(self) -> Runs:  # type: ignore[override]
         return self._tiles.runs
+
+    @cached_property
+    def spread(self) -> Spread:  # type: ignore[override]
+        spread = self._tiles.sums.spread
+        assert spread is not None
+        return spread
 
     @cached_property
     def n_valid(self) -> int:  # type: ignore[override]
