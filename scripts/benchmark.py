@@ -13,7 +13,17 @@ from pathlib import Path
 
 from bench.harness import Data
 
-SUITES = ("kmeans", "meanshift", "articles", "regions", "files", "models", "functions", "commands")
+SUITES = (
+    "kmeans",
+    "meanshift",
+    "articles",
+    "regions",
+    "measuring",
+    "files",
+    "models",
+    "functions",
+    "commands",
+)
 
 
 def main() -> int:
