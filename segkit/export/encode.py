@@ -24,6 +24,8 @@ def write_png(file: BinaryIO, samples: Array) -> None:
     """Write 8 or 16 bits, with the settings that `cv2.imwrite` has for speed."""
     from imagecodecs import PNG, png_encode
 
+    # The encoder checks the stride even of an axis of one, which NumPy leaves arbitrary.
+    samples = samples.ravel().reshape(samples.shape)
     png = png_encode(samples, level=1, filter=PNG.FILTER.SUB, strategy=PNG.STRATEGY.RLE)
     comment = b"tEXtComment\0" + SIGNATURE.encode()
     chunk = struct.pack(">I", len(comment) - 4) + comment + struct.pack(">I", zlib.crc32(comment))

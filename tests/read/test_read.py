@@ -35,7 +35,7 @@ GOOD = [name for name, (_, expected) in CASES.items() if "error" not in expected
 
 @pytest.fixture
 def saved(tmp_path):
-    def save(data, name="picture"):
+    def save(data, name="image"):
         (tmp_path / name).write_bytes(data)
         return tmp_path / name
 
