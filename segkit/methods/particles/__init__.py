@@ -1,0 +1,1 @@
+"""Counting: a network finds many small objects, at a scale that suits them."""
