@@ -7,7 +7,6 @@ thread, a process can be stopped in the middle of a long job.
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
@@ -20,7 +19,7 @@ _work: Callable[[Any], Any]
 
 
 class ForkedWorkers(ProcessPoolExecutor):
-    """A pool that forks at its first job. No other thread may be running by then.
+    """A pool that forks at its first job. No other thread may be at work by then.
 
     Its workers inherit `work` and call it in `inherited_work`. So it is not pickled for each
     job, and keeps what it has learnt.
@@ -33,7 +32,7 @@ class ForkedWorkers(ProcessPoolExecutor):
         # A signal in the middle of a fork would be lost, or reach a worker that is not ready.
         signal.pthread_sigmask(signal.SIG_BLOCK, _ENDINGS)
         try:
-            job = super().submit(_run, work, *args, **kwargs)
+            job = super().submit(work, *args, **kwargs)
         finally:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDINGS)
         # Leaving the pool stops all jobs. Before Python 3.11.5, a cancelled one would hang that.
@@ -60,26 +59,10 @@ def _prepare_worker(work: Callable[[Any], Any]) -> None:
     _work = work
     for number in (signal.SIGINT, signal.SIGHUP):  # The parent hears these, and ends its workers.
         signal.signal(number, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, lambda *_: os._exit(1))
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Even within a kernel. The parent clears up.
+    signal.set_wakeup_fd(-1)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDINGS)
-
-
-def _unwind(*_: object) -> None:
-    """Leave by an exception, which removes unfinished files."""
-    signal.signal(signal.SIGTERM, lambda *_: None)
-    sys.exit(1)
-
-
-def _run(work: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    try:
-        when_idle = signal.signal(signal.SIGTERM, _unwind)
-        try:
-            return work(*args, **kwargs)
-        finally:
-            signal.signal(signal.SIGTERM, when_idle)
-    except SystemExit:  # The pool would report it, and start on the next job.
-        os._exit(1)
 
 
 def _end_with_parent() -> None:

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import click
 
 from segkit import __version__
-from segkit.cli import process
+from segkit.cli import ending, process, terminal
 from segkit.cli.terminal import complain
 from segkit.errors import SegkitError, SegkitWarning, UsageError, cause_of
 
@@ -56,8 +56,11 @@ class Commands(click.Group):
             complain("error", cause_of(error))
             status = 1
         except click.Abort:
-            complain("error", "interrupted")
-            status = 130
+            ending.announce_interruption()
+            status = ending.INTERRUPTED
+        if failure := terminal.failure_of_stdout():
+            complain("error", f"cannot print the results: {failure.strerror}".lower())
+            status = status or 1
         sys.exit(status)
 
 

@@ -4,10 +4,11 @@ import atexit
 import gc
 import logging
 import os
-import signal
 import sys
+from pathlib import Path
 from typing import Any
 
+from segkit.cli.ending import obey_signals
 from segkit.cli.terminal import complain
 
 MAY_FORK = "may fork"
@@ -19,10 +20,10 @@ def prepare() -> None:
     logging.disable()
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
-    # Being told to end removes unfinished files, like Ctrl-C.
-    for number in signal.Signals:
-        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, signal.default_int_handler)
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # It was closed from the start.
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
+    obey_signals()
     # Importing Numba makes many objects and no garbage, and none needs collecting at the end.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

@@ -11,12 +11,31 @@ from segkit.support.text import printable
 
 Item = TypeVar("Item")
 
+_lost: dict[TextIO, OSError] = {}
+
 
 def say(line: str, *, err: bool = False) -> None:
-    """Print a line that is already safe. What the terminal cannot encode is spelled out."""
+    """Print a line that is already safe. What the terminal cannot encode is spelled out.
+
+    If the stream takes no more, as after `| head`, the work goes on without it.
+    """
     stream = sys.stderr if err else sys.stdout
     encoding = getattr(stream, "encoding", None) or "utf-8"
-    print(line.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    try:
+        print(line.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    except OSError as error:
+        _lost[stream] = error
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def is_stdout_lost() -> bool:
+    return sys.stdout in _lost
+
+
+def failure_of_stdout() -> OSError | None:
+    """Return why results could not be printed, unless their reader just had enough."""
+    error = _lost.get(sys.stdout)
+    return None if isinstance(error, BrokenPipeError) else error
 
 
 def complain(kind: str, message: object) -> None:

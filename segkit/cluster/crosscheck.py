@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,7 +17,7 @@ from segkit.cluster.kmeans import KMeans
 from segkit.errors import SegkitError
 from segkit.support import checks
 from segkit.support.arrays import Array, Floats, Labels
-from segkit.support.parallel import map_chunks
+from segkit.support.parallel import map_chunks, on_own_thread
 
 MAX_K = 1024
 # OpenCV adds in float32. On more points than this its centres drift, and it takes another path.
@@ -159,8 +158,7 @@ def _opencv(
         return Clustering(np.asarray(labels, np.int32).ravel(), in_units), seconds
 
     # OpenCV's random stream belongs to a thread, so a new thread leaves the caller's alone.
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(run).result()
+    return on_own_thread(run)
 
 
 def _compare(

@@ -12,7 +12,7 @@ from segkit.cluster.grid import binned
 from segkit.cluster.nearest import nearest
 from segkit.kernels import climb as kernels
 from segkit.support.arrays import Floats, Labels, Mask, Planes
-from segkit.support.parallel import map_chunks
+from segkit.support.parallel import MOST_WORK_PER_CALL, map_chunks, stop_if_abandoned
 
 # A Gaussian is cut where a point pulls with less than this share of the lightest point's weight.
 _EXACT_CUT, _QUICK_CUT = 1e-7, 2e-3
@@ -103,10 +103,12 @@ class Density:
         """Move the climbers in place; return which are still moving, and their densities."""
         steps_left, densities = np.full(len(climbers), n_steps, np.int32), np.zeros(len(climbers))
         is_flat, tol = self.climb.kernel == "flat", self.climb.tol / self._unit
+        settings = self._radius, is_flat, tol, MOST_WORK_PER_CALL // (climbers.shape[1] + 4)
 
         def shift(start: int, stop: int) -> None:
             part = climbers[start:stop], steps_left[start:stop], densities[start:stop]
-            kernels.shift(*self._tree, self._weights, self._radius, is_flat, tol, *part)
+            while not kernels.shift(*self._tree, self._weights, *settings, *part):
+                stop_if_abandoned()
 
         map_chunks(
             shift,
@@ -130,7 +132,11 @@ def merge_peaks(peaks: Peaks, distance: float) -> tuple[Floats, Labels]:
     places = peaks.places.take(order, axis=1)
     tree = BoxTree.of(places, np.full(len(order), distance**2))
     owners = np.full(len(order), -1, np.int32)
-    kernels.claim_neighbors(*tree, np.argsort(-peaks.heights[order], kind="stable"), owners)
+    turns = np.argsort(-peaks.heights[order], kind="stable")
+    at_once = 1 + MOST_WORK_PER_CALL // places.size
+    for first in range(0, len(turns), at_once):
+        stop_if_abandoned()
+        kernels.claim_neighbors(*tree, turns[first : first + at_once], owners)
     remains = owners == np.arange(len(order))
     mode_of_peak = np.empty(len(order), np.int32)
     mode_of_peak[order] = (np.cumsum(remains) - 1)[owners]

@@ -4,7 +4,7 @@ import numpy as np
 
 from segkit.kernels import lloyd as kernels
 from segkit.support.arrays import Floats, Labels, Planes
-from segkit.support.parallel import map_chunks
+from segkit.support.parallel import MOST_WORK_PER_CALL, map_chunks
 
 # Differences per chunk: a millisecond or so, which is worth a thread.
 _CHUNK_WORK = 1 << 23
@@ -25,7 +25,10 @@ def as_planes(points: Floats) -> Planes:
 
 def chunk_size(n_dims: int, n_centers: int) -> int:
     """Return how many points to hand a thread at a time."""
-    return max(4096, _CHUNK_WORK // ((n_dims + 2) * (n_centers + 8)))
+    work_per_point = (n_dims + 2) * (n_centers + 8)
+    # Each call lays out the centres anew, so chunks stay long unless that would hold up Ctrl-C.
+    fewest = min(4096, 64 + 8 * MOST_WORK_PER_CALL // work_per_point)
+    return max(fewest, _CHUNK_WORK // work_per_point)
 
 
 def nearest(planes: Planes, centers: Floats) -> tuple[Labels, Floats]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from segkit.errors import SegkitError
+from segkit.export import drafts
 from segkit.support.text import about_file, system_errors
 
 
@@ -18,11 +19,12 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     The hidden name has the same suffix, for writers that choose their format by it.
     """
     target = Path(os.path.realpath(path))  # A link keeps pointing at the new file.
-    draft = target.with_name(f".segkit-{os.urandom(6).hex()}{Path(path).suffix}")
+    draft = drafts.draft_for(target, Path(path).suffix)
     with about_file(path):
         check_writable(target)
     with system_errors(path, "cannot write: "):
         try:
+            drafts.unfinished.add(draft)
             target.parent.mkdir(parents=True, exist_ok=True)
             yield draft
             with suppress(FileNotFoundError):
@@ -32,6 +34,8 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
             with suppress(OSError):
                 draft.unlink()
             raise
+        finally:
+            drafts.unfinished.discard(draft)
 
 
 @contextmanager

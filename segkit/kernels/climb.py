@@ -121,10 +121,12 @@ def _next_group(
 @kernel
 def shift(
     planes: Planes, reaches: Floats, lows: Floats, highs: Floats, node_reaches: Floats,
-    weights: Floats, radius: float, flat: bool, tol: float,
+    weights: Floats, radius: float, flat: bool, tol: float, most_pairs: int,
     climbers: Floats, steps_left: Labels, densities: Floats,
-) -> None:  # fmt: skip
+) -> bool:  # fmt: skip
     """Move the (M, D) `climbers` until no steps are left. A step under `tol` sets them to -1.
+
+    Returns False if it paused, having weighed `most_pairs` of a climber and a point.
 
     Neighbouring climbers share one search, which serves until they leave the box that it was
     made for. What it finds is copied to float32 as offsets from the first of them, which loses
@@ -167,6 +169,10 @@ def shift(
                     length += offset[dim] * offset[dim]
                     is_inside &= low[dim] <= place[dim] <= high[dim]
                 steps_left[climber] = steps_left[climber] - 1 if length > tol * tol else -1
+                most_pairs -= n_near
+                if most_pairs < 0:
+                    return False
+    return True
 
 
 @kernel

@@ -35,11 +35,14 @@ def _closer(planes: Planes, begin: int, point: int, closest: Floats, out: Floats
 
 
 @summing_kernel
-def greedy_plus_plus(planes: Planes, weights: Floats, draws: Floats, chosen: Array) -> None:
+def greedy_plus_plus(
+    planes: Planes, weights: Floats, draws: Floats, first: int, so_far: Floats, chosen: Array
+) -> None:
     """Choose a point for each row of `draws`, which holds a uniform number for each trial.
 
     Trials are drawn by weight times squared distance to the points chosen so far, and the one
-    that leaves the least error is kept (Arthur and Vassilvitskii, 2007).
+    that leaves the least error is kept (Arthur and Vassilvitskii, 2007). A long run can be made in
+    several calls, each from step `first` on: `so_far` carries the distances from one to the next.
     """
     n_points, n_trials = planes.shape[1], draws.shape[1]
     n_blocks = (n_points + BLOCK - 1) // BLOCK
@@ -49,10 +52,11 @@ def greedy_plus_plus(planes: Planes, weights: Floats, draws: Floats, chosen: Arr
     for block in range(n_blocks):
         block_masses[0, block] = 0
         for i in range(block * BLOCK, min(block * BLOCK + BLOCK, n_points)):
-            closest[i], masses[i] = np.finfo(planes.dtype).max, weights[i]
-            block_masses[0, block] += weights[i]
+            closest[i] = so_far[i] if first else np.finfo(planes.dtype).max
+            masses[i] = weights[i] * so_far[i] if first else weights[i]
+            block_masses[0, block] += masses[i]
 
-    for step in range(len(draws)):
+    for step in range(first, len(draws)):
         total, n_tried = 0.0, n_trials if step else 1
         for block in range(n_blocks):
             total += block_masses[winner, block]
@@ -86,6 +90,8 @@ def greedy_plus_plus(planes: Planes, weights: Floats, draws: Floats, chosen: Arr
             _closer(planes, begin, trials[winner], before, after)
             for i in range(len(after)):
                 before[i], block_mass[i] = after[i], after[i] * block_weights[i]
+    for i in range(n_points if len(draws) < len(chosen) else 0):
+        so_far[i] = closest[i]
 
 
 @kernel

@@ -193,7 +193,7 @@ def test_killing_a_worker_midway_loses_nothing(cluster):
 def test_no_scheduler_at_the_address(monkeypatch):
     import socket
 
-    monkeypatch.setattr("segkit.cli.scheduler._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("segkit.batch.cluster._PATIENCE_SECONDS", 0.3)
     write_slides(1)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
