@@ -32,7 +32,7 @@ class Cluster(Executor):
 
     def n_threads(self) -> int:
         """Return how many threads the workers have now."""
-        client = self._client
+        client: Any = self._client
         with self._naming_failures():
             if client.status != "running":
                 raise ConnectionError

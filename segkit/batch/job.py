@@ -5,23 +5,30 @@ Tasks, jobs and outcomes can be pickled, so a job can run anywhere.
 
 from __future__ import annotations
 
+import filecmp
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+from segkit.batch import frames
+from segkit.batch.counts import counts_of
 from segkit.batch.notes import collecting_notes
 from segkit.batch.outputs import Outputs, Targets
+from segkit.batch.stamps import output_stamp
 from segkit.errors import SegkitError, cause_of
 from segkit.export import formats
 from segkit.export.coco import CocoImage
+from segkit.export.drafts import draft_for
 from segkit.image.tiled import TiledImage
-from segkit.labels.columns import Columns, columns_of
+from segkit.labels.columns import columns_of
 from segkit.labels.summary import Summary
 from segkit.pipeline import Segmenter
 from segkit.read.options import ReadOptions
 from segkit.read.video import is_video
-from segkit.segmentation import Result, Segmentation
+from segkit.segmentation import Result
 from segkit.support.parallel import Workers
 from segkit.support.text import about_file, printable
 
@@ -30,12 +37,17 @@ _WORTH_TILING = 50_000_000
 
 @dataclass(frozen=True)
 class Job:
-    """An input, and what is still wanted of it. `targets` are its own output files."""
+    """An input, and what is still wanted of it. `targets` are its own output files.
+
+    Attributes:
+        replaceable: The kinds of target that may be overwritten.
+        to_gather: The kinds of gathered file that need this input.
+    """
 
     source: Path
     targets: Targets
-    wants_rows: bool = False
-    wants_coco: bool = False
+    replaceable: frozenset[str] = frozenset()
+    to_gather: frozenset[str] = frozenset()
     is_done: bool = False
 
 
@@ -48,8 +60,10 @@ class Outcome:
     error: str | None = None
     notes: tuple[str, ...] = ()
     written: Targets = field(default_factory=dict)
-    rows: Iterable[Columns] = ()
-    coco: CocoImage | None = None
+    stamps: dict[str, str | None] = field(default_factory=dict)
+    """Of the files that were written."""
+    gathered: dict[str, Iterable[Any]] = field(default_factory=dict)
+    """The pieces for each kind of gathered file."""
 
 
 @dataclass(frozen=True)
@@ -88,15 +102,37 @@ class Task:
             seg = self.segmenter.tiles(tiled)
         else:
             seg = self.segmenter.image(self.reading.image(job.source))
-        shown = self.outputs.save(seg, paths)
-        wants_coco = job.wants_coco and isinstance(shown, Segmentation)
+        in_the_way = {k: p for k, p in paths.items() if k not in job.replaceable and p.exists()}
+        if in_the_way:
+            self._check_same(seg, in_the_way)
+        shown = self.outputs.save(seg, {k: p for k, p in paths.items() if k not in in_the_way})
         return Outcome(
             job.source,
             Summary.of(shown),
             written=job.targets,
-            rows=[columns_of(shown)] if job.wants_rows else (),
-            coco=CocoImage.of(shown) if wants_coco else None,  # type: ignore[arg-type]
+            stamps={kind: output_stamp(path) for kind, path in paths.items()},
+            gathered={kind: [self._piece(kind, shown)] for kind in job.to_gather},
         )
+
+    def _piece(self, kind: str, shown: Any) -> Any:
+        if kind == "counts":
+            return counts_of(shown, shown.tally.areas[1:])
+        return columns_of(shown) if kind == "table" else CocoImage.of(shown)
+
+    def _check_same(self, seg: Result, existing: Targets) -> None:
+        """Refuse files of unknown origin, unless they are just what would be written."""
+        drafts = {kind: draft_for(path, path.suffix) for kind, path in existing.items()}
+        try:
+            self.outputs.save(seg, drafts)
+            for kind, path in existing.items():
+                if not filecmp.cmp(drafts[kind], path, shallow=False):
+                    raise SegkitError(
+                        f"{printable(path)} exists, but is not what this run makes; "
+                        "remove it, or start again with --force"
+                    )
+        finally:
+            for draft in drafts.values():
+                draft.unlink(missing_ok=True)
 
     def _tiled(self, job: Job) -> TiledImage | None:
         """Return the input in tiles, if it is large and the method and the outputs allow that."""
@@ -104,7 +140,12 @@ class Task:
         needs_whole = suffixes.pop("labels", ".tif") not in formats.TIFF or suffixes.keys() - {
             "geojson"
         }
-        if needs_whole or job.wants_coco or self.outputs.pieces or not self.segmenter.takes_tiles:
+        if (
+            needs_whole
+            or "coco" in job.to_gather
+            or self.outputs.pieces
+            or not self.segmenter.takes_tiles
+        ):
             return None
         tiled = self.reading.tiled(job.source, self.tile_workers)
         is_large = tiled is not None and math.prod(tiled.shape) > _WORTH_TILING
@@ -113,16 +154,30 @@ class Task:
     def _video(self, job: Job) -> Outcome:
         from segkit.batch.video import segment_video
 
-        summary, rows = segment_video(
+        stale = [
+            frame
+            for first in job.targets.values()
+            if not is_video(first)
+            for frame in frames.existing_frames(first)
+            if frame != first
+        ]
+
+        def on_frame(number: int, n_frames: int) -> None:
+            while stale:  # Once the first frame is written, so that a bad video costs none.
+                stale.pop().unlink(missing_ok=True)
+            if self.on_frame:
+                self.on_frame(number, n_frames)
+
+        summary, gathered = segment_video(
             job.source,
             self.segmenter,
             self.reading,
             self.outputs,
             job.targets,
-            wants_rows=self.outputs.table is not None,
-            on_frame=self.on_frame,
+            measures={kind: partial(self._piece, kind) for kind in self.outputs.gathered},
+            on_frame=on_frame,
         )
         written = {
             kind: path if is_video(path) else path.parent for kind, path in job.targets.items()
         }
-        return Outcome(job.source, summary, written=written, rows=rows)
+        return Outcome(job.source, summary, written=written, gathered={**gathered})

@@ -37,19 +37,20 @@ class Outputs:
 
     Attributes:
         places: For each kind that is wanted, a file or a folder.
-        table, coco: The files that gather all inputs.
+        table, counts, coco: The files that gather all inputs.
         image_format, labels_format: The suffixes within folders, without the dot. By default
             a TIFF's or Zarr's mean colours and labels are TIFF, and all else is PNG.
         labels, points: What masks and cut-outs show: these labels, and those at these (x, y).
         pieces: Split clusters into connected pieces first.
         numbers: Write the labels' numbers on overlays.
         force: Replace existing files.
-        skip_existing: Keep existing files, and add to the table and the COCO file.
+        skip_existing: Keep the files that are up to date, and add to those that gather.
     """
 
     places: Mapping[str, Path] = field(default_factory=dict)
     table: Path | None = None
     coco: Path | None = None
+    counts: Path | None = None
     image_format: str | None = None
     labels_format: str | None = None
     labels: tuple[int, ...] = ()
@@ -61,7 +62,12 @@ class Outputs:
 
     @property
     def paths(self) -> list[Path]:
-        return [*self.places.values(), *filter(None, (self.table, self.coco))]
+        return [*self.places.values(), *self.gathered.values()]
+
+    @property
+    def gathered(self) -> dict[str, Path]:
+        named = {"table": self.table, "counts": self.counts, "coco": self.coco}
+        return {kind: path for kind, path in named.items() if path is not None}
 
     def stated_suffix(self, kind: str) -> str | None:
         is_image = KINDS[kind] is formats.IMAGE

@@ -3,7 +3,8 @@
 import os
 from collections import Counter
 from collections.abc import Iterable
-from itertools import count
+from functools import cache
+from itertools import chain, count
 from pathlib import Path
 
 from segkit.batch import frames
@@ -11,7 +12,9 @@ from segkit.batch.outputs import KINDS, Outputs, Targets
 from segkit.errors import SegkitError, UsageError
 from segkit.export import formats
 from segkit.export.atomic import check_writable
+from segkit.export.drafts import remove_stale_drafts
 from segkit.read.inputs import Input, Inputs
+from segkit.read.sidecars import sidecars_of
 from segkit.read.video import is_video
 from segkit.support.text import about_file, printable
 
@@ -31,14 +34,17 @@ def unused_name(stem: str, suffix: str, *, may_exist: bool) -> Path:
     return next(name for name in names if may_exist or not os.path.lexists(name))
 
 
+def unused_beside(path: Path, word: str) -> Path:
+    return unused_name(str(path.with_name(f"{path.stem}-{word}")), path.suffix, may_exist=False)
+
+
 def plan_targets(inputs: Inputs, outputs: Outputs, protected: Iterable[Path] = ()) -> list[Targets]:
     """Return each input's own files by kind, having checked that all outputs can be written.
 
     Neither the inputs nor the `protected` files, such as masks, may be replaced.
     """
-    for path, allowed in ((outputs.table, formats.TABLE), (outputs.coco, formats.COCO)):
-        if path is not None:
-            allowed.of(path)
+    for kind, path in outputs.gathered.items():
+        (formats.COCO if kind == "coco" else formats.TABLE).of(path)
     plans: list[Targets] = [{} for _ in inputs.found]
     folders = Counter(os.path.realpath(place) for place in outputs.places.values())
     video = _only_video(inputs, outputs)
@@ -54,17 +60,26 @@ def plan_targets(inputs: Inputs, outputs: Outputs, protected: Iterable[Path] = (
         else:
             plans[0][kind] = place
     own_files = [*(path for targets in plans for path in targets.values()), *sorted(later_frames)]
+    pictures = filter(inputs.would_take, own_files)  # Folders of outputs were not looked into.
     check_targets(
-        [*own_files, *filter(None, (outputs.table, outputs.coco))],
-        [*(item.path for item in inputs.found), *protected],
+        [*own_files, *outputs.gathered.values()],
+        [*(item.path for item in inputs.found), *protected, *(pictures if outputs.force else ())],
         may_exist=outputs.force or outputs.skip_existing,
     )
     return plans
 
 
 def check_targets(targets: Iterable[Path], inputs: Iterable[Path], *, may_exist: bool) -> None:
-    """Refuse an output that is an input, is named twice, cannot be written, or exists unasked."""
-    sources = set(filter(None, map(_identity, inputs)))
+    """Refuse an output that is an input, is named twice, cannot be written, or exists unasked.
+
+    An input's sidecars count as inputs, and so does all that lies within a Zarr array. If all is
+    well, the drafts that killed runs left beside the outputs are removed.
+    """
+    targets, inputs = list(targets), list(inputs)
+    sources = set(map(_identity, chain(inputs, *sidecars_of(inputs).values()))) - {None}
+    is_within_input = cache(
+        lambda path: any(_identity(p) in sources for p in (path, *path.parents))
+    )
     seen: set[str] = set()
     existing = []
     for target in targets:
@@ -72,6 +87,10 @@ def check_targets(targets: Iterable[Path], inputs: Iterable[Path], *, may_exist:
             real, identity = os.path.realpath(target), _identity(target)
             if identity in sources:
                 raise SegkitError("this is an input, and is never overwritten; choose another name")
+            if is_within_input(Path(real).parent):
+                raise SegkitError(
+                    "this lies within an input, which is never changed; choose another place"
+                )
             if real in seen:
                 raise UsageError("two outputs have this name; give each its own")
             seen.add(real)
@@ -79,11 +98,12 @@ def check_targets(targets: Iterable[Path], inputs: Iterable[Path], *, may_exist:
             existing += [target] if identity else []
     if existing and not may_exist:
         others = f", as do {len(existing) - 1} more" if len(existing) > 1 else ""
-        resume = ", --skip-existing to resume" if len(sources) > 1 else ""
+        resume = ", --skip-existing to resume" if len(inputs) > 1 else ""
         raise SegkitError(
             f"{printable(existing[0])} exists{others}; "
             f"use --force to overwrite{resume}, or choose another name"
         )
+    remove_stale_drafts(targets)
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

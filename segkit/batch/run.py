@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from segkit.batch.gather import Gatherer
 from segkit.batch.job import Job, Outcome, Task
-from segkit.batch.outputs import Targets
+from segkit.batch.outputs import Outputs, Targets
+from segkit.batch.recipe import Recipe
+from segkit.batch.resume import OwnFiles, Source, Wanted
+from segkit.batch.stamps import input_stamps
+from segkit.errors import SegkitError
+from segkit.export.drafts import remove_stale_drafts
 from segkit.read.inputs import Inputs
 from segkit.support.parallel import Workers, thread_count
+
+if TYPE_CHECKING:
+    from segkit.batch.gather import GatheredFile
 
 Outcomes = Generator[Outcome, None, None]
 
@@ -27,16 +35,44 @@ class Batch:
     """Whether outcomes carry their rows even when no table needs them."""
     may_fork: bool = False
     """Whether files may go to forked processes, which only a process's owner can tell."""
+    recipe: Recipe = field(default_factory=dict)
+    aids: Sequence[Path] = ()
+    """Files that results depend on, or folders with one for each input, such as masks."""
 
     def run(self, report: Callable[[Outcome], None], workers: Workers) -> list[Path]:
         """Report each file's outcome, in order, and return the gathered files that were written."""
-        with Gatherer(self.task.outputs) as gatherer:
-            outcomes = self._outcomes(self._jobs(gatherer), workers)
-            with closing(outcomes):
-                for outcome in outcomes:
-                    gatherer.add(outcome)
+        outputs = self.task.outputs
+        stamps = input_stamps([item.path for item in self.inputs.found], self.aids)
+        sources = list(map(Source, self.inputs.found, stamps))
+        gathered = _gathered_files(outputs, self.recipe, sources)
+        own_files = OwnFiles(self.inputs, outputs, self.recipe)
+        jobs = [
+            self._job(source, wanted, gathered)
+            for source, wanted in zip(sources, own_files.wanted(sources, self.targets), strict=True)
+        ]
+        try:
+            with closing(self._outcomes(iter(jobs), workers)) as outcomes:
+                for outcome, source in zip(outcomes, sources, strict=True):
+                    own_files.add(source, outcome.written, outcome.stamps)
+                    for kind, file in gathered.items():
+                        if outcome.summary is not None and file.lacks(source):
+                            file.add(source, outcome.gathered[kind])
                     report(outcome)
-        return gatherer.written
+        except BaseException as failure:
+            # Workers that were ended have had no time to remove their own.
+            remove_stale_drafts(path for job in jobs for path in job.targets.values())
+            if isinstance(failure, SegkitError):  # Losing the workers spoils no finished result.
+                _write(gathered.values())
+            raise
+        finally:
+            own_files.record()
+        return _write(gathered.values())
+
+    def _job(self, source: Source, wanted: Wanted, gathered: dict[str, GatheredFile]) -> Job:
+        lacking = {kind for kind, file in gathered.items() if file.lacks(source)}
+        is_done = self.task.outputs.skip_existing and not (wanted.targets or lacking)
+        lacking |= {"table"} if self.wants_rows else set()
+        return Job(source.item.path, *wanted, frozenset(lacking), is_done)
 
     def _outcomes(self, jobs: Iterator[Job], workers: Workers) -> Outcomes:
         task = self.task
@@ -65,16 +101,25 @@ class Batch:
         with ForkedWorkers(n_workers, run) as executor:
             yield from Workers(n_workers, executor).map(inherited_work, jobs)
 
-    def _jobs(self, gatherer: Gatherer) -> Iterator[Job]:
-        resumes = self.task.outputs.skip_existing
-        for item, targets in zip(self.inputs.found, self.targets, strict=True):
-            if resumes:
-                targets = {kind: path for kind, path in targets.items() if not path.exists()}
-            lacks_rows, lacks_coco = gatherer.lacks(item.path)
-            yield Job(
-                item.path,
-                targets,
-                wants_rows=lacks_rows or self.wants_rows,
-                wants_coco=lacks_coco,
-                is_done=resumes and not (targets or lacks_rows or lacks_coco),
-            )
+
+def _gathered_files(
+    outputs: Outputs, recipe: Recipe, sources: list[Source]
+) -> dict[str, GatheredFile]:
+    if not outputs.gathered:
+        return {}
+    from segkit.batch.gather import GatheredFile
+
+    return {kind: GatheredFile(kind, outputs, recipe, sources) for kind in outputs.gathered}
+
+
+def _write(files: Iterable[GatheredFile]) -> list[Path]:
+    """Write every file, even if one fails."""
+    written, failures = [], []
+    for file in files:
+        try:
+            written += [file.path] if file.write() else []
+        except SegkitError as failure:
+            failures.append(str(failure))
+    if failures:
+        raise SegkitError(". ".join(failures))
+    return written

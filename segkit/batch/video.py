@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -15,13 +15,14 @@ from segkit.batch.outputs import Outputs, Targets
 from segkit.export.table import Spool
 from segkit.export.video import writing_video
 from segkit.image import Image
-from segkit.labels.columns import Columns, columns_of
+from segkit.labels.columns import Columns
 from segkit.labels.record import Kind
 from segkit.labels.summary import Summary
 from segkit.labels.tally import Tally
 from segkit.pipeline import Segmenter
 from segkit.read.options import ReadOptions
 from segkit.read.video import Video, is_video
+from segkit.segmentation import Segmentation
 
 
 def segment_video(
@@ -31,11 +32,11 @@ def segment_video(
     outputs: Outputs,
     targets: Targets,
     *,
-    wants_rows: bool,
+    measures: Mapping[str, Callable[[Segmentation], Columns]],
     on_frame: Callable[[int, int], None] | None,
-) -> tuple[Summary, Spool]:
+) -> tuple[Summary, dict[str, Spool]]:
     """Write each target, a video or the first of many frames. Return the average and the rows."""
-    video, rows = Video.open(path), Spool()
+    video, rows = Video.open(path), {kind: Spool() for kind in measures}
     times: deque[float] = deque()
     first_frames = {kind: target for kind, target in targets.items() if not is_video(target)}
     totals, n_labels = np.zeros(()), 0
@@ -59,8 +60,8 @@ def segment_video(
                 add_frame(
                     shown.overlay(numbers=outputs.numbers) if is_overlay else shown.render(kind)
                 )
-            if wants_rows:
-                rows.add(_with_frame(columns_of(shown), number, time))
+            for kind, measure in measures.items():
+                rows[kind].add(_with_frame(measure(shown), number, time))
             n_labels += seg.n_labels
             if seg.kind is Kind.CLASS:
                 totals = totals + seg.tally.totals
@@ -76,5 +77,5 @@ def segment_video(
 
 
 def _with_frame(columns: Columns, number: int, time: float) -> Columns:
-    n_rows = len(columns["label"])
+    n_rows = len(columns["file"])
     return {"file": columns["file"], "frame": [number] * n_rows, "time": [time] * n_rows} | columns

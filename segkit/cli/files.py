@@ -8,14 +8,16 @@ from pathlib import Path
 
 import click
 
-from segkit.batch.job import Task
+from segkit.batch.job import Outcome, Task
 from segkit.batch.outputs import Outputs
 from segkit.batch.plan import default_place, plan_targets
 from segkit.batch.run import Batch
 from segkit.cli import process
 from segkit.cli.options import Running
+from segkit.cli.recipe import recipe_of
 from segkit.cli.report import Report
 from segkit.cli.scheduler import connected_workers
+from segkit.cli.terminal import is_stdout_lost
 from segkit.errors import UsageError
 from segkit.pipeline import Segmenter
 from segkit.read.inputs import find_inputs
@@ -36,8 +38,9 @@ def segment_files(
 ) -> None:
     """Check the outputs, segment every input and report. Exits with 1 if any input failed.
 
-    `protected` are further files that no output may replace, such as a model. `default_output`
-    is the kind of file to write when none is asked for.
+    `protected` are further files that no output may replace, such as a model. A change to
+    one makes results outdated. `default_output` is the kind of file to write when none is
+    asked for.
     """
     context = click.get_current_context()
     masks = [] if reading.mask is None else [reading.mask]
@@ -56,9 +59,17 @@ def segment_files(
             "--format is for -o, --distinct and --overlay; labels have --labels-format"
         )
     targets = plan_targets(inputs, outputs, [*protected, *mask_files(reading.mask)])
+    aids = [*masks, *(path for path in protected if path != context.params.get("model_path"))]
     with connected_workers(running) as workers, Report(inputs, running) as report:
         task = Task(segmenter, reading, outputs, on_frame=report.frame_done)
-        batch = Batch(inputs, targets, task, running.as_json, context.obj == process.MAY_FORK)
-        gathered = batch.run(report.add, workers)
+        may_fork, recipe = context.obj == process.MAY_FORK, recipe_of(context)
+        batch = Batch(inputs, targets, task, running.as_json, may_fork, recipe, aids)
+
+        def tell(outcome: Outcome) -> None:
+            report.add(outcome)
+            if is_stdout_lost() and not outputs.paths:  # Nobody would see the rest.
+                context.exit(0)
+
+        gathered = batch.run(tell, workers)
     report.conclude([*outputs.places.values()], gathered)
     context.exit(1 if report.n_failed else 0)

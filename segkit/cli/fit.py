@@ -63,6 +63,7 @@ def command(
     """
     from segkit.batch.plan import check_targets, unused_name
     from segkit.cli.models import describe
+    from segkit.cli.report import note_passed_over
     from segkit.cli.scheduler import connected_workers
     from segkit.cli.terminal import ProgressBar
     from segkit.export import formats
@@ -76,9 +77,10 @@ def command(
     for path, allowed in zip(targets, (formats.MODEL, formats.PLOT), strict=False):
         allowed.of(path)
     aids = [*scribbles, *mask_files(reading.mask)]
-    found = find_inputs(inputs, recursive=running.recursive, ignored=[*targets, *aids]).found
-    sources = [item.path for item in found]
+    listed = find_inputs(inputs, recursive=running.recursive, ignored=[output, *aids])
+    sources = [item.path for item in listed.found]
     check_targets(targets, [*sources, *aids], may_exist=force)
+    note_passed_over(listed, running)
 
     if scribbles:
         model = teach(sources, scribbles, reading, features)

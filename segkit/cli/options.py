@@ -145,6 +145,8 @@ output_options = option_group(
     option("--at", type=Numbers("X,Y", int, 2), multiple=True,
            help="Choose the label at this pixel. May be repeated."),
     option("--table", type=PATH, metavar="FILE", help="Measurements of all inputs: CSV or JSON."),
+    option("--counts", type=PATH, metavar="FILE",
+           help="A row per input or frame, with its count and areas: CSV or JSON."),
     option("--coco", type=PATH, metavar="FILE", help="COCO annotations of all inputs."),
     option("--pieces", is_flag=True, help="Give each connected piece its own label."),
     option("--format", "image_format", type=click.Choice(["png", "tif", "jpg"]),
@@ -152,7 +154,7 @@ output_options = option_group(
     option("--labels-format", type=click.Choice(["png", "tif", "npy"]),
            help="The format of label maps in a folder."),
     option("-f", "--force", is_flag=True, help="Overwrite existing files, but never an input."),
-    option("--skip-existing", is_flag=True, help="Resume: write only what is missing."),
+    option("--skip-existing", is_flag=True, help="Resume: write only what is missing or outdated."),
 )
 
 running_options = option_group(

@@ -34,8 +34,7 @@ class Report:
         self.n_done = self.n_skipped = self.n_failed = 0
 
     def __enter__(self) -> Self:
-        if (count := self._inputs.n_earlier_outputs) and not self._running.quiet:
-            complain("note", f"passing over {counted(count, 'image')} that segkit wrote")
+        note_passed_over(self._inputs, self._running)
         if self._is_list:
             say("[")
         self._bar.show()
@@ -79,6 +78,11 @@ class Report:
             say(f"Wrote {', '.join(map(printable, written))}", err=True)
 
 
+def note_passed_over(inputs: Inputs, running: Running) -> None:
+    if inputs.passed_over and not running.quiet:
+        complain("note", f"passing over {inputs.passed_over}")
+
+
 def _record(outcome: Outcome) -> dict[str, Any]:
     record: dict[str, Any] = {"file": storable(outcome.source)}
     if (summary := outcome.summary) is None:
@@ -88,7 +92,8 @@ def _record(outcome: Outcome) -> dict[str, Any]:
     if summary.median_area is not None:
         record["median_area"] = summary.median_area
     if summary.n_frames is None:
-        parts = ({k: v for k, v in columns.items() if k != "file"} for columns in outcome.rows)
+        rows = outcome.gathered["table"]
+        parts = ({k: v for k, v in columns.items() if k != "file"} for columns in rows)
         labels = [row for columns in parts for row in rows_of(columns)]
     else:
         record["n_frames"] = summary.n_frames

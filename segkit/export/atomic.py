@@ -53,8 +53,13 @@ def check_writable(path: Path) -> None:
             raise SegkitError(f"this is {kind}; name a file to write")
         if not os.access(path, os.W_OK):
             raise SegkitError("the file is read-only; choose another name")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    folder = existing_folder(path)
     if not folder.is_dir():
         raise SegkitError(f"{folder.name} is a file, not a folder; choose another place")
     if not os.access(folder, os.W_OK | os.X_OK):
         raise SegkitError("the folder is read-only; choose another place")
+
+
+def existing_folder(path: Path) -> Path:
+    """Return the nearest of a path's parents that exists."""
+    return next(parent for parent in path.absolute().parents if parent.exists())

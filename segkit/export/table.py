@@ -9,7 +9,7 @@ import os
 import pickle
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -27,20 +27,25 @@ _ACTIVE_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
 class Spool:
-    """Batches of rows that wait on disk, in a file without a name."""
+    """Batches of rows, or the like, that wait on disk in a file without a name."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
-        self._n_parts = 0
+        self._places: list[int] = []
         weakref.finalize(self, self._file.close)
 
-    def add(self, columns: Columns) -> None:
-        pickle.dump(columns, self._file)
-        self._n_parts += 1
+    def add(self, batch: Any) -> int:
+        """Return where it lies."""
+        self._places.append(self._file.seek(0, os.SEEK_END))
+        pickle.dump(batch, self._file)
+        return self._places[-1]
 
-    def __iter__(self) -> Iterator[Columns]:
-        self._file.seek(0)
-        return (pickle.load(self._file) for _ in range(self._n_parts))
+    def at(self, place: int) -> Any:
+        self._file.seek(place)
+        return pickle.load(self._file)
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.at, self._places)
 
 
 class Table:
@@ -55,7 +60,7 @@ class Table:
         self._is_ascii = True
 
     def add(self, columns: Columns) -> None:
-        """Add rows, given as equally long columns, of which one is "label"."""
+        """Add rows, given as equally long columns, of which one is "file"."""
         position = 0
         for name in columns:
             if name not in self._header:
@@ -72,7 +77,7 @@ class Table:
             writer = csv.writer(file)
             writer.writerow(self._header or ["file", "label"])
             for columns in chain.from_iterable(map(batches_of, self._spool)):
-                blank = [None] * len(columns["label"])
+                blank = [None] * len(columns["file"])
                 for name in columns.keys() & _TEXT_COLUMNS:
                     cells = {text: _as_cell(text) for text in set(columns[name])}
                     columns[name] = [cells[text] for text in columns[name]]
@@ -100,33 +105,55 @@ def writing_table(path: str | os.PathLike[str]) -> Iterator[Table]:
             table._write_json(draft)
 
 
-def read_table(path: Path) -> Iterator[Columns]:
-    """Yield the rows of an earlier table in batches, so that a run can add to them."""
+def read_table(path: Path, whole_numbers: Sequence[str]) -> Iterator[dict[str, list[Any]]]:
+    """Yield the rows of an earlier table in batches, so that a run can add to them.
+
+    Each row must have a "file", and `whole_numbers` in these columns. A CSV file's first batch
+    is empty, and gives the header.
+    """
     with about_file(path), path.open(encoding="utf-8-sig", newline="") as file:
         try:
-            is_csv = formats.TABLE.of(path) == ".csv"
-            rows = _csv_rows(file) if is_csv else iter(json.load(file))
+            if formats.TABLE.of(path) == ".csv":
+                header = next(csv.reader(file, strict=True), [])
+                _check_header(header, ["file", *whole_numbers])
+                yield {name: [] for name in header}
+                rows = _csv_rows(file, header)
+            else:
+                if not isinstance(listed := json.load(file), list):
+                    raise ValueError
+                rows = iter(listed)
             while batch := list(islice(rows, ROWS_PER_BATCH)):
                 names = dict.fromkeys(name for row in batch for name in row)
-                if not all(
-                    isinstance(row["file"], str) and float(row["label"]) > 0 for row in batch
-                ):
-                    raise ValueError
+                for row in batch:
+                    if not isinstance(row["file"], str) or not all(
+                        float(row[name]).is_integer() for name in whole_numbers
+                    ):
+                        raise ValueError
                 yield {name: [row.get(name) for row in batch] for name in names}
         except (ValueError, LookupError, TypeError, csv.Error) as error:
+            cause = f" ({error})" if isinstance(error, SegkitError) else ""
+            if isinstance(error, UnicodeError):
+                cause = " (it is not in UTF-8)"
             raise SegkitError(
-                "rows cannot be added, since this is not a table as segkit wrote it; "
+                f"rows cannot be added, since this is not a table as segkit wrote it{cause}; "
                 "choose another name"
             ) from error
 
 
-def _csv_rows(file: io.TextIOBase) -> Iterator[dict[str, Any]]:
-    rows = csv.DictReader(file, strict=True)
-    if not {"file", "label"} <= set(rows.fieldnames or ()):
-        raise ValueError
-    for row in rows:
-        if None in row:
-            raise ValueError
+def _check_header(header: list[str], needed: list[str]) -> None:
+    if not set(needed) <= set(header):
+        raise SegkitError(f"its first line must name {', '.join(needed)}, with commas between")
+    if len(set(header)) < len(header):
+        raise SegkitError("two columns have the same name")
+
+
+def _csv_rows(file: io.TextIOBase, header: list[str]) -> Iterator[dict[str, Any]]:
+    for cells in csv.reader(file, strict=True):
+        if not "".join(cells).strip():
+            continue
+        if len(cells) != len(header):
+            raise SegkitError(f"a row has {len(cells)} cells, not {len(header)}")
+        row = dict(zip(header, cells, strict=True))
         yield row | {name: row[name].removeprefix("'") for name in _TEXT_COLUMNS if row.get(name)}
 
 

@@ -48,7 +48,7 @@ def shares(seg: Measurements) -> Array:
 
 def batches_of(columns: Columns) -> Iterator[dict[str, list[Any]]]:
     """Yield a few thousand rows at a time, as columns of plain Python values."""
-    for start in range(0, len(columns["label"]), ROWS_PER_BATCH):
+    for start in range(0, len(next(iter(columns.values()))), ROWS_PER_BATCH):
         parts = {name: values[start : start + ROWS_PER_BATCH] for name, values in columns.items()}
         yield {name: p if isinstance(p, list) else p.tolist() for name, p in parts.items()}
 

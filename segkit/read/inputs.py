@@ -2,13 +2,15 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from segkit.errors import SegkitError
 from segkit.read.files import is_image
+from segkit.read.listing import PassedOver, list_folder
+from segkit.read.sidecars import sidecars_of
 from segkit.read.zarr import is_zarr
 from segkit.support.signature import is_signed
 from segkit.support.text import about_file
@@ -18,14 +20,25 @@ class Input(NamedTuple):
     path: Path
     stem: Path
     """What its outputs are called within a folder, without a suffix. No two inputs share one."""
+    full_path: Path
+    from_root: Path
+    """Its path from the inputs' folder."""
 
 
 class Inputs(NamedTuple):
     found: list[Input]
     is_several: bool
     """Whether a folder or more than one file was named, however many images that gave."""
-    n_earlier_outputs: int
-    """How many images in the folders were passed over because segkit wrote them."""
+    root: Path
+    """The inputs' folder: the deepest that holds all that was named."""
+    passed_over: PassedOver
+    searched: tuple[Path, ...] = ()
+    """The folders that were named with all their subfolders."""
+
+    def would_take(self, path: Path) -> bool:
+        """Whether this would be an input, were its folder not one of outputs."""
+        is_within = any(_absolute(path).is_relative_to(folder) for folder in self.searched)
+        return is_within and os.path.isfile(path) and is_image(path) and not is_signed(path)  # noqa: PTH113
 
 
 def find_inputs(
@@ -37,22 +50,39 @@ def find_inputs(
     """
     skipped = {Path(os.path.realpath(path)) for path in ignored}
     paths: dict[Path, Path] = {}
-    roots, n_earlier_outputs = [], 0
+    roots, others = [], []
     for path in named:
         members = [path]
         if is_folder(path):
-            images = list(images_in(path, recursive=recursive, skipped=skipped))
-            members = [image for image in images if not is_signed(image)]
-            n_earlier_outputs += len(images) - len(members)
+            members = []
+            for member, sort in list_folder(path, recursive, skipped):
+                if sort == "image" and not is_signed(member):
+                    members.append(member)
+                else:
+                    others.append((member, sort))
         roots.append(_absolute(path) if is_folder(path) else _absolute(path).parent)
         for member in members:
             paths.setdefault(_absolute(member), member)
+    passed_over = _counted(others, paths)
     if not paths:
         with about_file(named[0]):
-            raise SegkitError(_why_empty(n_earlier_outputs, recursive))
-    stems = _distinct_stems(_relative(list(paths), roots))
-    found = [Input(*pair) for pair in zip(paths.values(), stems, strict=True)]
-    return Inputs(found, len(named) > 1 or is_folder(named[0]), n_earlier_outputs)
+            raise SegkitError(_why_empty(passed_over))
+    depth = shared_depth(roots)
+    relative = [Path(*path.parts[depth:]) for path in paths]
+    columns = paths.values(), _distinct_stems(relative), paths, relative
+    return Inputs(
+        [Input(*values) for values in zip(*columns, strict=True)],
+        len(named) > 1 or is_folder(named[0]),
+        Path(*roots[0].parts[:depth]),
+        passed_over,
+        tuple(_absolute(path) for path in named if recursive and is_folder(path)),
+    )
+
+
+def shared_depth(folders: Iterable[Path]) -> int:
+    """Return how many parts these full paths have in common. All drives count as one."""
+    levels = zip(*(folder.parts[1:] for folder in set(folders)), strict=False)
+    return 1 + sum(1 for _ in takewhile(lambda names: len(set(names)) == 1, levels))
 
 
 def is_folder(path: Path) -> bool:
@@ -62,17 +92,18 @@ def is_folder(path: Path) -> bool:
 
 def images_in(folder: Path, *, recursive: bool, skipped: Collection[Path] = ()) -> Iterator[Path]:
     """Yield a folder's images by name. Hidden files and linked folders are left out."""
-    with about_file(folder), os.scandir(folder) as listing:
-        entries = sorted(listing, key=lambda entry: entry.name)
-    real_folder = folder.resolve()
-    for entry in entries:
-        path = folder / entry.name
-        if entry.name.startswith(".") or real_folder / entry.name in skipped:
-            continue
-        if is_zarr(path) if entry.is_dir() else is_image(path):
-            yield path
-        elif recursive and entry.is_dir(follow_symlinks=False):
-            yield from images_in(path, recursive=True, skipped=skipped)
+    return (path for path, sort in list_folder(folder, recursive, skipped) if sort == "image")
+
+
+def _counted(others: list[tuple[Path, str]], taken: dict[Path, Path]) -> PassedOver:
+    passed_over = PassedOver()
+    sidecars = set(chain(*sidecars_of(taken.values()).values())) if others else ()
+    for path, sort in dict(others).items():
+        if path not in sidecars and _absolute(path) not in taken:
+            passed_over[sort] += 1
+            if sort == "other file":
+                passed_over.suffixes[path.suffix.lower() or "no suffix"] += 1
+    return passed_over
 
 
 def _absolute(path: Path) -> Path:
@@ -82,17 +113,10 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.realpath(path.parent), path.name)
 
 
-def _why_empty(n_earlier_outputs: int, recursive: bool) -> str:
-    if n_earlier_outputs:
+def _why_empty(passed_over: PassedOver) -> str:
+    if passed_over["image"]:
         return "the only images here are segkit's own outputs; to use them, name the files"
-    return "there are no images here" + ("" if recursive else "; --recursive looks in subfolders")
-
-
-def _relative(paths: list[Path], roots: list[Path]) -> list[Path]:
-    """Return the paths from the deepest folder that holds all that was named."""
-    levels = zip(*(root.parts[1:] for root in set(roots)), strict=False)
-    depth = 1 + sum(1 for _ in takewhile(lambda names: len(set(names)) == 1, levels))
-    return [Path(*path.parts[depth:]) for path in paths]
+    return "there are no images here" + (f", only {passed_over}" if passed_over else "")
 
 
 def _distinct_stems(paths: list[Path]) -> list[Path]:

@@ -30,7 +30,7 @@ def cpu_quota(root: str = "/") -> int | None:
 
 
 def _control_groups(root: Path) -> Iterator[Path]:
-    """Yield the folders of the process's groups and their parents. A container sees only the top."""
+    """Yield the folders of the process's groups and their parents. A container has the top."""
     with suppress(OSError, ValueError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
             _, controllers, name = line.split(":", 2)

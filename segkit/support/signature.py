@@ -3,6 +3,8 @@
 from pathlib import Path
 
 SIGNATURE = "Written by segkit"
+LEDGER = ".made-by-segkit"
+"""The name of the file that says how the outputs around it were made."""
 
 
 def is_signed(path: Path) -> bool:
