@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +12,7 @@ from segkit.draw import images as draw
 from segkit.errors import SegkitError
 from segkit.export import formats
 from segkit.export import images as export
+from segkit.export.guard import not_an_input
 from segkit.image.calibration import StatedPixelSize
 from segkit.labels.choose import chosen_mask
 from segkit.labels.columns import columns_of, rows_of
@@ -24,7 +23,6 @@ from segkit.labels.tally import Tally
 from segkit.read.options import ReadOptions, Source
 from segkit.support import checks
 from segkit.support.arrays import Array, FilePath, Mask
-from segkit.support.text import printable
 
 
 class Result(Measurements):
@@ -51,10 +49,7 @@ class Result(Measurements):
         raise NotImplementedError
 
     def _not_the_input(self, path: FilePath) -> FilePath:
-        with suppress(OSError):
-            if self.image.name and Path(path).samefile(self.image.name):
-                raise SegkitError(f"{printable(path)}: this is the input; choose another name")
-        return path
+        return not_an_input(path, self.image.files)
 
     def __repr__(self) -> str:
         size = f"{self.image.width}x{self.image.height}"

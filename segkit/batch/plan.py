@@ -3,8 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
-from itertools import chain, count
+from itertools import count
 from pathlib import Path
 
 from segkit.batch import frames
@@ -13,8 +12,8 @@ from segkit.errors import SegkitError, UsageError
 from segkit.export import formats
 from segkit.export.atomic import check_writable
 from segkit.export.drafts import remove_stale_drafts
+from segkit.export.guard import Guard
 from segkit.read.inputs import Input, Inputs
-from segkit.read.sidecars import sidecars_of
 from segkit.read.video import is_video
 from segkit.support.text import about_file, printable
 
@@ -72,30 +71,21 @@ def plan_targets(inputs: Inputs, outputs: Outputs, protected: Iterable[Path] = (
 def check_targets(targets: Iterable[Path], inputs: Iterable[Path], *, may_exist: bool) -> None:
     """Refuse an output that is an input, is named twice, cannot be written, or exists unasked.
 
-    An input's sidecars count as inputs, and so does all that lies within a Zarr array. If all is
-    well, the drafts that killed runs left beside the outputs are removed.
+    If all is well, the drafts that killed runs left beside the outputs are removed.
     """
     targets, inputs = list(targets), list(inputs)
-    sources = set(map(_identity, chain(inputs, *sidecars_of(inputs).values()))) - {None}
-    is_within_input = cache(
-        lambda path: any(_identity(p) in sources for p in (path, *path.parents))
-    )
+    guard = Guard(inputs)
     seen: set[str] = set()
     existing = []
     for target in targets:
         with about_file(target):
-            real, identity = os.path.realpath(target), _identity(target)
-            if identity in sources:
-                raise SegkitError("this is an input, and is never overwritten; choose another name")
-            if is_within_input(Path(real).parent):
-                raise SegkitError(
-                    "this lies within an input, which is never changed; choose another place"
-                )
+            guard.check(target)
+            real = os.path.realpath(target)
             if real in seen:
                 raise UsageError("two outputs have this name; give each its own")
             seen.add(real)
             check_writable(Path(real))
-            existing += [target] if identity else []
+            existing += [target] if target.exists() else []
     if existing and not may_exist:
         others = f", as do {len(existing) - 1} more" if len(existing) > 1 else ""
         resume = ", --skip-existing to resume" if len(inputs) > 1 else ""
@@ -104,15 +94,6 @@ def check_targets(targets: Iterable[Path], inputs: Iterable[Path], *, may_exist:
             f"use --force to overwrite{resume}, or choose another name"
         )
     remove_stale_drafts(targets)
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    """Return what all names and links of an existing file have in common."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
 
 
 def _is_folder(kind: str, place: Path, outputs: Outputs, is_several: bool) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -38,9 +39,8 @@ def segment_files(
 ) -> None:
     """Check the outputs, segment every input and report. Exits with 1 if any input failed.
 
-    `protected` are further files that no output may replace, such as a model. A change to
-    one makes results outdated. `default_output` is the kind of file to write when none is
-    asked for.
+    `protected` are further files that results depend on, such as a model, or folders with a file
+    for each input. `default_output` is the kind of file to write when none is asked for.
     """
     context = click.get_current_context()
     masks = [] if reading.mask is None else [reading.mask]
@@ -58,7 +58,7 @@ def segment_files(
         raise UsageError(
             "--format is for -o, --distinct and --overlay; labels have --labels-format"
         )
-    targets = plan_targets(inputs, outputs, [*protected, *mask_files(reading.mask)])
+    targets = plan_targets(inputs, outputs, chain(*map(mask_files, [*protected, *masks])))
     aids = [*masks, *(path for path in protected if path != context.params.get("model_path"))]
     with connected_workers(running) as workers, Report(inputs, running) as report:
         task = Task(segmenter, reading, outputs, on_frame=report.frame_done)

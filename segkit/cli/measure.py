@@ -25,7 +25,6 @@ def command(image: Path, labels: Path, **groups: Any) -> None:
     from segkit.cli.files import segment_files
     from segkit.methods._given import GivenLabels
     from segkit.pipeline import Segmenter
-    from segkit.read.masks import mask_files
 
     segmenter = Segmenter(GivenLabels(labels.absolute()))
-    segment_files([image], segmenter, protected=mask_files(labels), default_output=None, **groups)
+    segment_files([image], segmenter, protected=[labels], default_output=None, **groups)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ class Image:
         valid: (H, W), true where a pixel counts; None when all do.
         has_alpha: Whether the input had an alpha channel.
         name: The file that it came from, if any.
+        files: The full paths of that file and its mask, which no result may replace.
         georeference: Its position on a map, if known.
         stated_range: The values of black and white, where they are not left to `value_range`.
         pixel_size: The `x` and `y` size of a pixel and their `unit`, if known.
@@ -50,6 +52,7 @@ class Image:
     georeference: Georeference | None = None
     stated_range: ValueRange | None = None
     pixel_size: PixelSize | None = None
+    files: tuple[Path, ...] = ()
 
     @property
     def height(self) -> int:

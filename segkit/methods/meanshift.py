@@ -7,6 +7,7 @@ import numpy as np
 from segkit.cluster import meanshift as on_points
 from segkit.cluster.bandwidth import handful_factor
 from segkit.cluster.density import Climb
+from segkit.cluster.distinct import distinct
 from segkit.cluster.estimator import by_falling_size
 from segkit.cluster.grid import Cells, Grid
 from segkit.cluster.importance import subsample
@@ -133,12 +134,10 @@ def _climb_from_summary(
 
 def _climb_from_each_value(features: PixelFeatures, climb: Climb) -> tuple[Floats, Labels]:
     image = features.image
-    values, of_pixel, counts = np.unique(
-        features.all(), axis=1, return_inverse=True, return_counts=True
-    )
+    values, of_pixel, counts = distinct(features.all())
     modes = Modes.climbed(values, counts.astype(np.float64), climb, None)
     labels = np.zeros(image.n_pixels, np.int32)
-    labels[image.valid_in(0, image.n_pixels)] = modes.of_start[of_pixel.reshape(-1)] + 1
+    labels[image.valid_in(0, image.n_pixels)] = modes.of_start[of_pixel] + 1
     return modes.centers, labels
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
+from segkit.export.guard import not_an_image
 from segkit.image.calibration import StatedPixelSize
 from segkit.model.classes import renamed
 from segkit.model.file import read_model, write_model
@@ -120,7 +121,7 @@ class Model(Parameters):
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON."""
-        write_model(path, self)
+        write_model(not_an_image(path), self)
 
     @classmethod
     def load(cls, path: FilePath) -> Model:

@@ -71,7 +71,7 @@ def read_image(
     with _open_pages(path, page, pages_as_bands) as pages:
         _check_size(pages, max_pixels)
         raster = _stacked([page.decode() for page in pages])
-        return replace(interpret(raster, bands, nodata), name=os.fspath(path))
+        return _from_file(interpret(raster, bands, nodata), path)
 
 
 def read_labels(
@@ -134,7 +134,12 @@ def read_window(
     """Return a part of what `read_image` gives. Only the first corner has the georeference."""
     with _open_pages(path, page, pages_as_bands) as pages:
         raster = _stacked([page.tiling.decode(window) for page in pages if page.tiling])
-        return replace(interpret(raster, bands, nodata), name=os.fspath(path))
+        return _from_file(interpret(raster, bands, nodata), path)
+
+
+def _from_file(image: Image, path: str | os.PathLike[str]) -> Image:
+    full_paths = Path(path).absolute(), Path(os.path.realpath(path))
+    return replace(image, name=os.fspath(path), files=tuple(dict.fromkeys(full_paths)))
 
 
 def is_image(path: Path) -> bool:

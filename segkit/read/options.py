@@ -104,6 +104,7 @@ class ReadOptions:
                 from segkit.read.masks import read_mask
 
                 mask = read_mask(path, partial(self._read, window=window), source)
+                source = replace(source, files=(*source.files, path.absolute()))
         return as_image(source, channels, mask, self.value_range, self.pixel_size)
 
     def _mask_file(self, source: Path) -> Path | None:

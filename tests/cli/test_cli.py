@@ -29,6 +29,7 @@ from segkit.pipeline import Segmenter
 from segkit.read.inputs import find_inputs
 from segkit.read.options import ReadOptions
 from segkit.support.parallel import Workers
+from segkit.support.signature import LEDGER
 
 CAT = str(Path(__file__).parents[2] / "images" / "cat.jpg")
 SEGKIT = [sys.executable, "-m", "segkit"]
@@ -53,9 +54,8 @@ def run(line, *more, status=0):
 
 
 def files(folder="."):
-    return sorted(
-        str(path.relative_to(folder)) for path in Path(folder).rglob("*") if path.is_file()
-    )
+    found = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != LEDGER)
+    return sorted(str(path.relative_to(folder)) for path in found)
 
 
 def load(name):
@@ -398,7 +398,7 @@ def test_interruption_leaves_only_whole_files(interruption):
         os.killpg(process.pid, interruption)
         _, errors = process.communicate()
     assert (process.returncode, errors.strip()) == (130, "error: interrupted")
-    assert sorted(path.name for path in Path().iterdir()) == ["a.png", "in", "out"]
+    assert sorted(path.name for path in Path().iterdir()) == [LEDGER, "a.png", "in", "out"]
     assert 0 < len(files("out")) < 600
     assert all(load(f"out/{name}").shape == (300, 451, 3) for name in files("out"))
 
