@@ -23,7 +23,9 @@ class Guard:
 
     def check(self, target: Path) -> None:
         if _identity(target) in self._inputs:
-            raise SegkitError("this is the input, and an input is never overwritten; choose another name")
+            raise SegkitError(
+                "this is the input, and an input is never overwritten; choose another name"
+            )
         if any(map(self._is_input_folder, Path(os.path.realpath(target)).parents)):
             raise SegkitError(
                 "this lies within an input, which is never changed; choose another place"
