@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -46,6 +47,20 @@ def count_or_auto(text: str) -> int | str:
     return text if text == "auto" else int(text)
 
 
+def pixel_size(text: str) -> tuple[float, float, str]:
+    number = r"\s*\+?((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*"
+    # The unit may stand after each side, if it is the same.
+    unit = r"([^\W\d_]*)"
+    match = re.fullmatch(rf"{number}{unit}(?:,{number})?,?\s*{unit}", text)
+    if match and (not match[2] or match[4] in ("", match[2])):
+        x, y = float(match[1]), float(match[3] or match[1])
+        if 0 < min(x, y) <= max(x, y) < math.inf:
+            return x, y, match[4] or match[2]
+    raise click.BadParameter(
+        f"expected a number above 0 or X,Y, perhaps with a unit, as in 0.5,0.8um, not {text!r}"
+    )
+
+
 def _reading(max_pixels: int | None, **values: Any) -> ReadOptions:
     from segkit.read.options import ReadOptions
 
@@ -83,15 +98,17 @@ reading_options = option_group(
     option("--mask", type=PATH, metavar="PATH",
            help="Count only where this image is not black. A folder holds one per input."),
     option("--nodata", type=float, metavar="VALUE", help="Leave out pixels with this value."),
-    option("--bands", type=Numbers("N,N,...", int), help="Keep only these bands, from 1."),
+    option("--bands", type=Numbers("N,N,...", int),
+           help="Keep only these bands or channels, from 1."),
     option("--channels", type=click.Choice(["rgb", "bands"]),
            help="Take three bands or a Zarr array as RGB, or colour as plain bands."),
-    option("--page", type=COUNT, metavar="N", help="The page or frame to read, from 1."),
+    option("--page", type=COUNT, metavar="N",
+           help="The page, frame, depth or time point to read, from 1."),
     option("--pages-as-bands", is_flag=True, help="Stack all pages into one image."),
     option("--value-range", type=Numbers("BLACK,WHITE", float, 2),
            help="The values of black and white, if not the usual ones."),
-    option("--pixel-size", type=POSITIVE, metavar="SIDE",
-           help="The side of a pixel, in any unit. Areas are then given in its square too."),
+    option("--pixel-size", type=pixel_size, metavar="SIDE|X,Y[UNIT]",
+           help="A pixel's size, in place of the file's own: 0.5, 0.5um or 0.5,0.8mm."),
     option("--max-pixels", type=COUNT, metavar="N",
            help="Refuse larger images.  [default: 500000000]"),
 )

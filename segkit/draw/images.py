@@ -39,12 +39,13 @@ def filled(seg: LabelledImage, colors: str, *, as_rgb: bool = False) -> Image:
             distinct_colors(seg.n_labels) if seg.palette is None else seg.palette, like
         )
     table[0] = _blank(table.dtype)
-    channels = like.channels
-    if as_rgb and channels == "bgr":
-        table, channels = np.ascontiguousarray(table[:, ::-1]), "rgb"
+    like = replace(like, stated_range=like.value_range, alpha=None)
+    if as_rgb and like.channels == "bgr":
+        table = np.ascontiguousarray(table[:, ::-1])
+        like = replace(like, channels="rgb", band_names=like.stored_names)
     pixels = np.empty((*seg.rows.shape, *table.shape[1:]), table.dtype)
     _by_strips(seg.rows, lambda rows: _paint(seg.rows[rows], table, pixels[rows]))
-    return replace(like, pixels=pixels, channels=channels, stated_range=like.value_range)
+    return replace(like, pixels=pixels)
 
 
 def overlay(
@@ -153,6 +154,8 @@ def _color_canvas(image: Image, value_range: ValueRange) -> Image:
         pixels=np.empty((0, 0, 3), np.uint8 if is_binary else image.pixels.dtype),
         channels="rgb" if image.channels == "rgb" else "bgr",
         stated_range=ValueRange(0, 255) if is_binary else value_range,
+        band_names=None,
+        alpha=None,
     )
 
 

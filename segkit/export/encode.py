@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from segkit.errors import SegkitError
-from segkit.image import Image, geo
+from segkit.image import Image, geo, tiff_notes
 from segkit.support.arrays import Array
 from segkit.support.parallel import thread_count
 from segkit.support.signature import SIGNATURE
@@ -46,6 +46,7 @@ def write_tiff(
     is_rgb: bool = False,
     has_alpha: bool = False,
     nodata: float | None = None,
+    band_names: tuple[str, ...] | None = None,
 ) -> None:
     """Write samples that lie where the pixels of `like` do."""
     n_unspecified = samples.shape[2] - (3 if is_rgb else 1) - has_alpha
@@ -55,6 +56,7 @@ def write_tiff(
         samples.nbytes,
         nodata,
         like,
+        band_names,
         photometric="rgb" if is_rgb else "minisblack",
         planarconfig=None if samples.shape[2] == 1 else "contig",
         extrasamples=["unspecified"] * n_unspecified + ["unassalpha"] * has_alpha or None,
@@ -81,7 +83,7 @@ class TileFormat(NamedTuple):
         """Write encoded tiles, row by row. Zero means no data."""
         n_bytes = like.n_pixels * self.dtype.itemsize
         layout = {"shape": like.pixels.shape[:2], "dtype": self.dtype, "tile": self.shape}
-        _write_deflated_tiff(file, tiles, n_bytes, 0, like, **layout)
+        _write_deflated_tiff(file, tiles, n_bytes, 0, like, None, **layout)
 
 
 def _write_deflated_tiff(
@@ -90,11 +92,13 @@ def _write_deflated_tiff(
     n_bytes: int,
     nodata: float | None,
     like: Image,
+    band_names: tuple[str, ...] | None,
     **layout: Any,
 ) -> None:
     import tifffile
 
     nodata_tags = [] if nodata is None else [(geo.NODATA_TAG, "s", 0, str(nodata), True)]
+    is_implied = like.pixel_size == geo.pixel_size_of(like.georeference, like.height)
     tifffile.imwrite(
         file,
         data,
@@ -102,9 +106,9 @@ def _write_deflated_tiff(
         compression="zlib",
         compressionargs={"level": 1},
         bigtiff=n_bytes > 2**32 - 2**25,
-        description=SIGNATURE,
+        **tiff_notes.size_tags(None if is_implied else like.pixel_size),
         metadata=None,
-        extratags=geo.to_tags(like.georeference) + nodata_tags,
+        extratags=geo.to_tags(like.georeference) + nodata_tags + tiff_notes.name_tags(band_names),
         maxworkers=thread_count(),
     )
 

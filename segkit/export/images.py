@@ -13,6 +13,7 @@ from segkit.errors import SegkitError, SegkitWarning
 from segkit.export import encode, formats
 from segkit.export.atomic import atomic_file
 from segkit.image import Image
+from segkit.image.alpha import alpha_channel
 from segkit.image.image import copy_pixels
 from segkit.support.arrays import Array, FilePath, Labels, Mask
 from segkit.support.parallel import map_chunks
@@ -38,13 +39,14 @@ def write_image(path: FilePath, image: Image, *, stretch: bool = False) -> None:
         elif suffix == ".png":
             is_shallow = image.pixels.dtype.itemsize == 1
             samples = _viewable(image, np.uint8 if is_shallow else np.uint16, stretch)
-            encode.write_png(file, _joined(samples, image.valid))
+            encode.write_png(file, _joined(samples, _alpha(image, samples)))
         else:
-            valid = image.valid if suffix in formats.CUTOUT.suffixes else None
-            if valid is not image.valid:
+            samples = _viewable(image, np.uint8, stretch)
+            alpha = _alpha(image, samples) if suffix in formats.CUTOUT.suffixes else None
+            if alpha is None and image.valid is not None:
                 message = f"{suffix} has no transparency, so pixels without data are black"
                 warnings.warn(message, SegkitWarning, stacklevel=3)
-            encode.write_8_bit(file, _joined(_viewable(image, np.uint8, stretch), valid), suffix)
+            encode.write_8_bit(file, _joined(samples, alpha), suffix)
 
 
 def write_labels(path: FilePath, labels: Labels, highest: int, like: Image) -> None:
@@ -112,14 +114,16 @@ def _write_tiff(file: BinaryIO, image: Image) -> None:
     # Mapping software takes no alpha from floats, but knows NaN.
     by_nan = valid is not None and samples.dtype.kind == "f"
     if valid is not None and by_nan:
-        samples, valid = np.where(valid[..., None], samples, np.nan), None
+        samples = np.where(valid[..., None], samples, np.nan)
+    alpha = None if by_nan and image.alpha is None else _alpha(image, samples)
     encode.write_tiff(
         file,
-        _joined(samples, valid),
+        _joined(samples, alpha),
         image,
         is_rgb=image.channels in ("bgr", "rgb"),
-        has_alpha=valid is not None,
+        has_alpha=alpha is not None,
         nodata=np.nan if by_nan else None,
+        band_names=image.stored_names,
     )
 
 
@@ -147,13 +151,21 @@ def _viewable(image: Image, dtype: type[np.unsignedinteger[Any]], stretch: bool)
     return scaled
 
 
-def _joined(samples: Array, valid: Mask | None) -> Array:
-    """Return C-contiguous samples, with an alpha band if some pixels do not count."""
-    if valid is None and samples.flags.c_contiguous:
+def _alpha(image: Image, samples: Array) -> Array | None:
+    """Return the alpha band to go with these samples, unless every pixel is opaque."""
+    if image.valid is None and image.alpha is None:
+        return None
+    valid = np.ones(samples.shape[:2], np.bool_) if image.valid is None else image.valid
+    return alpha_channel(image.alpha, valid, samples.dtype)
+
+
+def _joined(samples: Array, alpha: Array | None) -> Array:
+    """Return C-contiguous samples, with alpha last if there is any."""
+    if alpha is None and samples.flags.c_contiguous:
         return samples
     height, width, n_bands = samples.shape
-    joined = np.empty((height, width, n_bands + (valid is not None)), samples.dtype)
+    joined = np.empty((height, width, n_bands + (alpha is not None)), samples.dtype)
     copy_pixels(samples, joined[..., :n_bands])
-    if valid is not None:
-        np.multiply(valid, samples.dtype.type(np.iinfo(samples.dtype).max), out=joined[..., -1])
+    if alpha is not None:
+        joined[..., -1] = alpha
     return joined

@@ -1,46 +1,47 @@
-"""A GeoTIFF's position, by way of rasterio.
-
-rasterio only translates the tags, on an image of one pixel. So it never sees a file name, and
-one TIFF reader and one writer serve with and without the extra.
-"""
+"""A map's position and scale, by way of rasterio."""
 
 import io
-import warnings
+import math
 from typing import Any
 
-import numpy as np
-
-from segkit.errors import MissingExtraError, SegkitWarning
-from segkit.image.calibration import Georeference
+from segkit.errors import MissingExtraError
+from segkit.image.calibration import Georeference, PixelSize
 
 NODATA_TAG = 42113
 _TIE_POINTS, _TRANSFORMATION = 33922, 34264
 _GEO_TAGS = (33550, _TIE_POINTS, _TRANSFORMATION, 34735, 34736, 34737)
+_EARTH_RADIUS = 6_378_137
 
 
-def from_tags(tags: Any) -> Georeference | None:
-    """Return the position in a tifffile page's tags, or warn that it will be lost."""
-    import tifffile
+def has_position(tags: Any) -> bool:
+    """Whether a tifffile page's tags place it on a map."""
+    return _TIE_POINTS in tags or _TRANSFORMATION in tags
 
-    if _TIE_POINTS not in tags and _TRANSFORMATION not in tags:
+
+def pixel_size_of(place: Georeference | None, height: int) -> PixelSize | None:
+    """Return a pixel's size on a projected map of this many rows. Degrees are no lengths."""
+    if place is None or place.crs is None:
         return None
-    try:
-        rasterio = _rasterio()
-    except MissingExtraError as error:
-        warnings.warn(str(error), SegkitWarning, stacklevel=2)
+    crs = _rasterio().CRS.from_wkt(place.crs)
+    if not crs.is_projected:
         return None
-    pixel = io.BytesIO()
-    tifffile.imwrite(pixel, np.zeros((1, 1), np.uint8), extratags=_copied(tags))
-    with rasterio.MemoryFile(pixel.getvalue()) as memory, memory.open() as dataset:
-        if dataset.gcps[0]:
-            message = "control points are not carried over; warp the image to a map grid first"
-            warnings.warn(message, SegkitWarning, stacklevel=2)
+    a, b, _, d, e, top = place.transform
+    x = math.hypot(a, d)
+    y = abs(a * e - b * d) / x if b and x else abs(e)  # So that a sheared pixel keeps its area.
+    if "Mercator" in place.crs and (terms := crs.to_dict()).get("proj") == "merc":
+        # A web map's metres are true on the equator only, and twice too many at 60 degrees.
+        if terms.get("lat_ts") or terms.get("y_0") or crs.linear_units != "metre":
             return None
-        return Georeference(dataset.transform[:6], dataset.crs.to_wkt() if dataset.crs else None)
+        ends = (top, top + e * height / 2, top + e * height)
+        north, middle, south = (1 / math.cosh(min(abs(end) / _EARTH_RADIUS, 9)) for end in ends)
+        if max(abs(north - middle), abs(south - middle)) > 0.01 * middle:
+            return None
+        x, y = x * middle, y * middle
+    return PixelSize.measured(x, y, crs.linear_units)
 
 
 def to_tags(georeference: Georeference | None) -> list[tuple[Any, ...]]:
-    """Return a position as tifffile's `extratags`."""
+    """Return a position as tifffile's `extratags`. rasterio writes them for one pixel."""
     import tifffile
 
     if georeference is None:
@@ -66,9 +67,20 @@ def _copied(tags: Any) -> list[tuple[Any, ...]]:
     return [tags[code].astuple() for code in _GEO_TAGS if code in tags]
 
 
-def _rasterio() -> Any:
+def is_installed() -> bool:
+    try:
+        return bool(_rasterio())
+    except MissingExtraError:
+        return False
+
+
+def rasterio_for(job: str) -> Any:
     try:
         import rasterio
     except ImportError as error:
-        raise MissingExtraError.for_job("keeping a GeoTIFF's position", "geo") from error
+        raise MissingExtraError.for_job(job, "geo") from error
     return rasterio
+
+
+def _rasterio() -> Any:
+    return rasterio_for("keeping a map's position")

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from segkit.errors import SegkitError
+from segkit.image.alpha import opaque_in, partial_alpha
 from segkit.image.calibration import Georeference, PixelSize, StatedPixelSize
 from segkit.image.strays import spread_sample, without_strays
 from segkit.image.value_range import ValueRange, ValueSurvey
@@ -37,6 +38,8 @@ class Image:
         georeference: Its position on a map, if known.
         stated_range: The values of black and white, where they are not left to `value_range`.
         pixel_size: The `x` and `y` size of a pixel and their `unit`, if known.
+        band_names: What the file calls each channel of `pixels`, if it names them.
+        alpha: (H, W), the input's alpha channel if some pixels are partly transparent.
 
     Example:
         >>> image = segkit.Image(np.zeros((2, 3, 5), np.uint16), "bands")
@@ -53,6 +56,8 @@ class Image:
     stated_range: ValueRange | None = None
     pixel_size: PixelSize | None = None
     files: tuple[Path, ...] = ()
+    band_names: tuple[str, ...] | None = None
+    alpha: Array | None = None
 
     @property
     def height(self) -> int:
@@ -69,6 +74,11 @@ class Image:
     @property
     def n_channels(self) -> int:
         return self.pixels.shape[2] if self.pixels.ndim == 3 else 1
+
+    @property
+    def stored_names(self) -> tuple[str, ...] | None:
+        """`band_names` in the order of files, where red comes first."""
+        return self.band_names and self.band_names[:: -1 if self.channels == "bgr" else 1]
 
     @cached_property
     def n_valid(self) -> int:
@@ -137,6 +147,11 @@ class Image:
             keep &= self.valid
         return replace(self, valid=None if keep.all() else np.ascontiguousarray(keep))
 
+    def in_order(self, channels: list[int]) -> Image:
+        """Return this image with its channels rearranged. They count from 0."""
+        names = self.band_names and tuple(self.band_names[n] for n in channels)
+        return replace(self, pixels=self.pixels.take(channels, axis=2), band_names=names)
+
     def require_pixels(self) -> Image:
         """Return this image, unless none of its pixels count."""
         if self.n_valid == 0:
@@ -146,9 +161,12 @@ class Image:
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         pixels = self.pixels
         if self.has_alpha and self.channels in ("bgr", "rgb"):
-            opaque = np.iinfo(pixels.dtype).max if pixels.dtype.kind in "ui" else 1
-            alpha = np.full(pixels.shape[:2], opaque, pixels.dtype)
-            pixels = np.dstack([pixels, alpha if self.valid is None else alpha * self.valid])
+            alpha = self.alpha
+            if alpha is None:
+                alpha = np.full(pixels.shape[:2], opaque_in(pixels.dtype), pixels.dtype)
+            pixels = np.dstack(
+                [pixels, alpha if self.valid is None else np.where(self.valid, alpha, False)]
+            )
         return np.array(pixels, dtype=dtype, copy=copy)
 
 
@@ -194,7 +212,8 @@ def _from_array(source: Any, channels: str | None) -> Image:
     pixels = _packed(array[..., :3] if has_alpha else array)
     image = Image(pixels, order, has_alpha=has_alpha)
     if has_alpha:
-        image = image.masked(array[..., 3] > 0)
+        alpha = _packed(array[..., 3])
+        image = replace(image, alpha=partial_alpha(alpha)).masked(alpha > 0)
     if pixels.dtype.kind == "f" and not (np.isfinite(pixels.min()) and np.isfinite(pixels.max())):
         image = image.masked(_in_every_channel(np.isfinite(pixels)))
     if np.ma.is_masked(source):

@@ -109,7 +109,8 @@ class TileJob:
 def header_like(part: Image, shape: tuple[int, ...]) -> Image:
     """Return the header of an image of this shape, given its top left part."""
     blank = np.zeros(part.pixels.shape[2:], part.pixels.dtype)
-    return replace(part, pixels=np.broadcast_to(blank, (*shape[:2], *blank.shape)), valid=None)
+    pixels = np.broadcast_to(blank, (*shape[:2], *blank.shape))
+    return replace(part, pixels=pixels, valid=None, alpha=None)
 
 
 def lazy_windows(labels_in: Callable[[Window], Labels], shape: tuple[int, int], chunks: Any) -> Any:

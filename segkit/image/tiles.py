@@ -59,8 +59,12 @@ def windows(shape: tuple[int, ...], tile_shape: tuple[int, int]) -> Iterator[Win
 
 
 def cropped(image: Image, window: Window) -> Image:
-    valid = None if image.valid is None else np.ascontiguousarray(image.valid[window])
-    return replace(image, pixels=np.ascontiguousarray(image.pixels[window]), valid=valid)
+    pixels, valid, alpha = (
+        None if plane is None else np.ascontiguousarray(plane[window])
+        for plane in (image.pixels, image.valid, image.alpha)
+    )
+    assert pixels is not None
+    return replace(image, pixels=pixels, valid=valid, alpha=alpha)
 
 
 class Tile(NamedTuple):

@@ -24,7 +24,7 @@ from segkit.support import checks
 from segkit.support.arrays import FilePath, Floats
 from segkit.support.text import about_file, storable
 
-FORMAT, VERSION = "segkit model", 1
+FORMAT, VERSION = "segkit model", 2
 _MAX_BYTES = 1 << 28
 _LIST_OF_NUMBERS = re.compile(r"\[\n[-+.,\de\s]+\]")
 
@@ -107,7 +107,12 @@ def _kind(entry: dict[str, Any]) -> ImageKind:
         "bool",
         *(f"{sign}int{bits}" for sign in ("u", "") for bits in (8, 16, 32, 64)),
     ]
-    return ImageKind(channels, count, checks.one_of("sample_type", entry["sample_type"], types))
+    sample_type = checks.one_of("sample_type", entry["sample_type"], types)
+    if (names := entry.get("band_names")) is None:  # Version 1 has none.
+        return ImageKind(channels, count, sample_type)
+    if not isinstance(names, list) or [type(name) for name in names] != [str] * count:
+        raise ValueError(f"band_names must be {count} names")
+    return ImageKind(channels, count, sample_type, tuple(names))
 
 
 def _space(entry: dict[str, Any], kind: ImageKind, value_range: Any) -> FeatureSpace:

@@ -135,7 +135,7 @@ def teach(
     return estimate.taught_model(
         pixels,
         estimate.feature_space(pixels, **features),
-        Pixels.joined(marked),
+        Pixels.joined(marked).arranged_like(pixels),
         labels.astype(np.int32),
         colors,
         method or BayesClassifier(priors="equal"),

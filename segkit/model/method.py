@@ -59,9 +59,13 @@ class ApplyModel:
     def label_tile(self, tile: Tile) -> Segmentation:
         model, image = self.model, self._scaled(tile.image)
         space, legend = replace(model.space, value_range=image.value_range), model.classes.legend
-        features = PixelFeatures(tile._replace(image=image), space)
+        arranged = model.kind.arranged(image)
+        features = PixelFeatures(tile._replace(image=arranged), space)
         classify = model.classifiers[bool(self.unknown)]
         labels, tally = label_pixels(features, classify, len(legend.names) - 1)
+        if arranged is not image:  # Results keep the input's order, which `space` does not fit.
+            tally = Tally.of(image, labels, len(legend.names) - 1)
+            return Segmentation(image, labels, tally, Kind.CLASS, legend=legend)
         return Segmentation(image, labels, tally, Kind.CLASS, feature_space=space, legend=legend)
 
     @property

@@ -6,6 +6,7 @@ Images are sampled in tiles of one fixed size, so the sample is the same however
 
 from __future__ import annotations
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -56,16 +57,21 @@ class Pixels(NamedTuple):
 
     @classmethod
     def joined(cls, parts: list[Pixels]) -> Pixels:
-        first, survey = parts[0], ValueSurvey()
-        for part in parts:
-            survey = survey.merged(part.survey)
-            if part.kind != first.kind:
-                raise SegkitError(
-                    f"{printable(part.name) or 'a picture'} is {part.kind}, but "
-                    f"{printable(first.name) or 'the first'} is {first.kind}; fit on one kind"
-                )
+        first = _leader(parts)
+        parts = [part.arranged_like(first) for part in parts]
+        survey = reduce(ValueSurvey.merged, (part.survey for part in parts))
         values, places, weights = (np.concatenate([p[i] for p in parts]) for i in range(3))
         return first._replace(values=values, places=places, weights=weights, survey=survey)
+
+    def arranged_like(self, first: Pixels) -> Pixels:
+        """Return these pixels with their bands in the order of others, or refuse them."""
+        order = first.kind.places_in(self.kind)
+        if order is None or self.kind.sample_type != first.kind.sample_type:
+            raise SegkitError(
+                f"{printable(self.name) or 'a picture'} is {self.kind}, but "
+                f"{printable(first.name) or 'the first'} is {first.kind}; fit on one kind"
+            )
+        return self._replace(values=self.values.take(order, axis=1), kind=first.kind)
 
     @property
     def image(self) -> Image:
@@ -85,6 +91,11 @@ class Pixels(NamedTuple):
         planes = self.planes(FeatureSpace.of(self.image, "bands"))
         kept, weights = draw_indices(planes, self.weights, size, _ROUGH_CLUSTERS, rng)
         return self._replace(values=self.values[kept], places=self.places[kept], weights=weights)
+
+
+def _leader(parts: list[Pixels]) -> Pixels:
+    """Return the part whose order of bands the others take: the first that names them."""
+    return next((part for part in parts if part.kind.band_names), parts[0])
 
 
 def sample_tile(tile: Tile) -> list[Pixels]:
@@ -114,7 +125,7 @@ class Pool:
 
     def add(self, pixels: Pixels) -> None:
         if self._parts and pixels.kind != self._parts[0].kind:
-            Pixels.joined([self._parts[0], pixels])  # Refuses now, not after the last image.
+            pixels.arranged_like(_leader(self._parts))  # Refuses now, not after the last image.
         self._parts.append(pixels)
         self._size += len(pixels.weights)
         if self._size > 4 * _KEPT:

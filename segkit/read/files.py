@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-import stat
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,16 +17,24 @@ from segkit.errors import SegkitError
 from segkit.image import Image
 from segkit.image.image import MAX_BANDS
 from segkit.image.tiles import Window
-from segkit.read import pillow, vips, zarr
-from segkit.read.interpret import interpret, upright
-from segkit.read.raster import MAX_PIXELS, DamagedError, Document, Page, Raster
+from segkit.read import jpeg2000, pillow, vips, zarr
+from segkit.read.interpret import chosen_bands, interpret, upright
+from segkit.read.maps import detect
+from segkit.read.pages import TIFF_STARTS, chosen_pages, open_pages, opened
+from segkit.read.raster import MAX_PIXELS, DamagedError, Page, Raster
 from segkit.support import checks
 from segkit.support.arrays import Array
 from segkit.support.text import about_file
 
 _MOST_TILE_PIXELS = 1 << 27
 _SUFFIXES = re.compile(
-    r"\.(jpe?g|jpe|jfif|mpo|a?png|tiff?|webp|avif|hei[cf]|hif|gif|bmp|p[bgpnf]m|jp[2x]|j2[kc]|btf|svs)",
+    r"\.(jpe?g|jpe|jfif|mpo|a?png|webp|avif|hei[cf]|hif|gif|bmp|p[bgpnf]m|jp[2x]|j2[kc]"
+    r"|(qp|g|geo|p)?tiff?|btf|tf[28]|svs|ndpi|bif|lsm)",
+    re.IGNORECASE,
+)
+_NOT_IMAGES = re.compile(
+    r"\.(ovr|msk|aux|rrd|thm|bak|tmp|part|crdownload|mp4|mov|m4v|.*~"  # Sidecars, drafts and video.
+    r"|dng|cr[23w]|nef|nrw|arw|sr[2fw]|orf|rw[2l]|pef|raf|3fr|fff|iiq|erf|dcr|kdc|mef|mos|gpr)",
     re.IGNORECASE,
 )
 
@@ -41,17 +48,18 @@ def read_image(
     nodata: float | None = None,
     max_pixels: int = MAX_PIXELS,
 ) -> Image:
-    """Read an image as a viewer shows it: upright, in sRGB, and in its full depth.
+    """Read an image as its file means it, in its full depth.
 
-    Colour comes back as BGR. The format is told by the content, not by the name.
+    A picture comes back upright, in sRGB and as BGR. A microscope's channels and a map's bands
+    come back as measured, with their names and the pixel size. The format is told by the content.
 
     Args:
-        page: The page or frame to read, from 1. A file that has several needs this, or
-            `pages_as_bands`.
+        page: The page, frame, depth or time point to read, from 1. A file that has several
+            needs this, or `pages_as_bands`. Channels are bands, and no pages.
         pages_as_bands: Stack all pages into one image of many bands.
         bands: The bands to keep, from 1 and in the file's order, so red is 1. Their values are
             the stored ones: no colour profile is applied.
-        nodata: A value that marks missing pixels, besides the one that a TIFF states.
+        nodata: A value that marks missing pixels, as stored, besides the file's own.
         max_pixels: Larger images are refused from their header. Beyond four bands, each
             four count as a pixel.
 
@@ -68,9 +76,10 @@ def read_image(
         raise SegkitError("choose one page or take the pages as bands, not both")
     if nodata is not None and not isinstance(nodata, Real):
         raise SegkitError(f"nodata must be a number, not {nodata!r}")
-    with _open_pages(path, page, pages_as_bands) as pages:
+    with open_pages(path, page, pages_as_bands) as pages:
+        pages, bands = _narrowed(pages, bands)
         _check_size(pages, max_pixels)
-        raster = _stacked([page.decode() for page in pages])
+        raster = Raster.stacked([page.decode() for page in pages])
         return _from_file(interpret(raster, bands, nodata), path)
 
 
@@ -85,7 +94,7 @@ def read_labels(
     with about_file(path), ExitStack() as stack:
         document = None
         if not zarr.is_zarr(Path(path)):
-            file = stack.enter_context(_opened(Path(path)))
+            file = stack.enter_context(opened(Path(path)))
             if file.read(6) == b"\x93NUMPY":
                 try:
                     return np.array(np.load(path, mmap_mode="r"))
@@ -93,11 +102,11 @@ def read_labels(
                     raise DamagedError.because(error) from error
             document = pillow.open_indexed_png(file)
         if document is None:
-            pages = stack.enter_context(_open_pages(path, page, pages_as_bands=False))
+            pages = stack.enter_context(open_pages(path, page, pages_as_bands=False))
         else:
-            pages = _chosen_pages(document, page, pages_as_bands=False)
+            pages = chosen_pages(document, page, pages_as_bands=False)
         _check_size(pages, max_pixels)
-        raster = pages[0].decode()
+        raster = Raster.stacked([part.decode() for part in pages])
     ids = upright(raster.samples if raster.stored is None else raster.stored, raster.orientation)
     return ids[..., 0] if (ids[..., 1:] == ids[..., :1]).all() else ids
 
@@ -112,7 +121,7 @@ class Layout(NamedTuple):
 
 def read_layout(path: Path, page: int | None = None, pages_as_bands: bool = False) -> Layout | None:
     """Return None unless `read_window` can read this file."""
-    with _open_pages(path, page, pages_as_bands) as pages:
+    with open_pages(path, page, pages_as_bands) as pages:
         first, tilings = pages[0], [page.tiling for page in pages]
     if not all(tilings) or first.tiling is None:
         return None
@@ -132,9 +141,32 @@ def read_window(
     nodata: float | None = None,
 ) -> Image:
     """Return a part of what `read_image` gives. Only the first corner has the georeference."""
-    with _open_pages(path, page, pages_as_bands) as pages:
-        raster = _stacked([page.tiling.decode(window) for page in pages if page.tiling])
+    with open_pages(path, page, pages_as_bands) as pages:
+        pages, bands = _narrowed(pages, bands)
+        raster = Raster.stacked([page.tiling.decode(window) for page in pages if page.tiling])
         return _from_file(interpret(raster, bands, nodata), path)
+
+
+def is_image(path: Path) -> bool:
+    """Whether a file in a folder is meant as an image: by a usual suffix, or else by its content.
+
+    Camera raw files and a map's overviews and masks are TIFF inside, but are no images to segment.
+    """
+    if _SUFFIXES.fullmatch(path.suffix):
+        return True
+    if _NOT_IMAGES.fullmatch(path.suffix):
+        return False
+    try:
+        with opened(path) as file:
+            start = file.read(1024)
+            return bool(
+                (start.startswith(TIFF_STARTS) or jpeg2000.is_jpeg2000(start))
+                or vips.identify(file)
+                or (start.startswith((b"BM", b"P")) and pillow.open_document(file))
+                or detect.is_map_format(path, start)
+            )
+    except (SegkitError, OSError):
+        return False
 
 
 def _from_file(image: Image, path: str | os.PathLike[str]) -> Image:
@@ -142,93 +174,21 @@ def _from_file(image: Image, path: str | os.PathLike[str]) -> Image:
     return replace(image, name=os.fspath(path), files=tuple(dict.fromkeys(full_paths)))
 
 
-def is_image(path: Path) -> bool:
-    """Whether a file in a folder is meant as an image: by its suffix, or else by its content.
-
-    Camera raw files and map overviews are TIFF inside, so other suffixes are not looked into.
-    """
-    if re.fullmatch(r"\.[a-z][a-z0-9]*", path.suffix, re.IGNORECASE):
-        return bool(_SUFFIXES.fullmatch(path.suffix))
-    try:
-        with _opened(path) as file:
-            return bool(vips.identify(file) or pillow.open_document(file))
-    except (SegkitError, OSError):
-        return False
-
-
-@contextmanager
-def _open_pages(
-    name: str | os.PathLike[str], page: int | None, pages_as_bands: bool
-) -> Iterator[list[Page]]:
-    path = Path(name)
-    with about_file(name), ExitStack() as stack:
-        if zarr.is_zarr(path):
-            document = zarr.open_document(path)
-        else:
-            file = stack.enter_context(_opened(path))
-            document = _document(file, path, needs_every_page=page is None)
-        yield _chosen_pages(document, page, pages_as_bands)
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[BinaryIO]:
-    status = path.stat()
-    if not stat.S_ISREG(status.st_mode):
-        kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a pipe or a device"
-        raise SegkitError(f"this is {kind}; name an image file")
-    if status.st_size == 0:
-        raise SegkitError("the file is empty; get a new copy")
-    # Unbuffered, since libvips moves the same descriptor.
-    with path.open("rb", buffering=0) as file:
-        yield file
-
-
-def _document(file: BinaryIO, path: Path, *, needs_every_page: bool) -> Document:
-    kind = vips.identify(file)
-    if kind == "tiff":
-        from segkit.read import tiff
-
-        return tiff.open_document(file, path, needs_every_page=needs_every_page)
-    if kind == "heif":
-        avif = pillow.open_avif(file)
-        if avif is None:
-            return pillow.open_heic(file)
-        if avif.n_pages > 1:
-            return avif
-    if kind == "png" and (animation := pillow.open_animated_png(file)):
-        return animation
-    if kind is not None:
-        return vips.open_document(file, kind)
-    if document := pillow.open_document(file) or pillow.open_avif(file):
-        return document
-    raise SegkitError(
-        "not an image that segkit reads; "
-        "save it as JPEG, PNG, TIFF, WebP, AVIF, HEIC, GIF, BMP, PNM or JPEG 2000"
-    )
-
-
-def _chosen_pages(document: Document, page: int | None, pages_as_bands: bool) -> list[Page]:
-    count = document.n_pages
-    if pages_as_bands:
-        if count > MAX_BANDS:
-            raise SegkitError(f"{count} pages are over the limit of {MAX_BANDS} bands; use --page")
-        pages = [document.page(index) for index in range(count)]
-        if len({(page.width, page.height) for page in pages}) > 1:
-            raise SegkitError("the pages differ in size, so they cannot be bands; use --page")
-        return pages
-    if page is None and count > 1:
-        raise SegkitError(
-            f"the file has {count} pages or frames; choose one with --page N, or use "
-            "--pages-as-bands (in Python, read_image takes page= and pages_as_bands=)"
-        )
-    if page is not None and page > count:
-        raise SegkitError(f"there is no page {page}; the last is page {count}")
-    return [document.page((page or 1) - 1)]
+def _narrowed(
+    pages: list[Page], bands: Sequence[int] | None
+) -> tuple[list[Page], Sequence[int] | None]:
+    """Return the pages to decode, and the bands that are then still to be chosen."""
+    if bands is None or len(pages) == 1 or any(page.n_bands > 1 for page in pages):
+        return pages, bands
+    chosen = [pages[band] for band in chosen_bands(bands, len(pages))]
+    return chosen, range(1, len(chosen) + 1)
 
 
 def _check_size(pages: list[Page], max_pixels: int) -> None:
     width, height = pages[0].width, pages[0].height
     n_bands = sum(page.n_bands for page in pages)
+    if n_bands > MAX_BANDS and len(pages) > 1:
+        raise SegkitError(f"{n_bands} bands are over the limit of {MAX_BANDS}; use --bands")
     count = width * height * max(n_bands, 4) // 4
     if count > max_pixels:
         size = f"{width}x{height} pixels" + (f" in {n_bands} bands" if n_bands > 4 else "")
@@ -237,15 +197,3 @@ def _check_size(pages: list[Page], max_pixels: int) -> None:
             f"{size} are over the limit of {max_pixels:,} pixels; if memory allows, raise it "
             f"with --max-pixels {count}{in_tiles if pages[0].tiling else ''}"
         )
-
-
-def _stacked(rasters: list[Raster]) -> Raster:
-    if len(rasters) == 1:
-        return rasters[0]
-    alphas = [raster.alpha > 0 for raster in rasters if raster.alpha is not None]
-    return replace(
-        rasters[0],
-        samples=np.concatenate([raster.samples for raster in rasters], axis=2),
-        model="bands",
-        alpha=np.logical_and.reduce(alphas) if alphas else None,
-    )

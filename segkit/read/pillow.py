@@ -58,7 +58,7 @@ def open_indexed_png(file: BinaryIO) -> Document | None:
             indices = np.array(image).astype(np.uint8) // step
             return Raster.of(indices, None, image.getexif().get(_ORIENTATION_TAG, 1))
 
-    return Document(1, lambda _: Page(image.width, image.height, 1, decode))
+    return Document(1, lambda _: [Page(image.width, image.height, 1, decode)])
 
 
 def open_avif(file: BinaryIO) -> Document | None:
@@ -74,14 +74,14 @@ def open_heic(file: BinaryIO) -> Document:
     except ImportError as error:
         raise MissingExtraError.for_job("reading HEIC", "heic") from error
 
-    def page(index: int) -> Page:
+    def page(index: int) -> list[Page]:
         image: Any = images[index]
 
         def decode() -> Raster:
             with _damage_reported():  # libheif has turned the image upright.
                 return Raster.of(np.array(image), _heic_profile(image.info))
 
-        return Page(image.size[0], image.size[1], 3, decode)
+        return [Page(image.size[0], image.size[1], 3, decode)]
 
     file.seek(0)
     with _damage_reported():
@@ -118,8 +118,9 @@ def _document(image: Any, file: BinaryIO) -> Document:
             image.seek(index)
             return _decode(image, file)
 
-    def page(index: int) -> Page:
-        return Page(image.width, image.height, len(image.getbands()), lambda: decode(index))
+    def page(index: int) -> list[Page]:
+        n_bands = 3 if image.mode == "P" else len(image.getbands())
+        return [Page(image.width, image.height, n_bands, lambda: decode(index))]
 
     return Document(getattr(image, "n_frames", 1), page)
 

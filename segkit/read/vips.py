@@ -26,7 +26,6 @@ _LOADERS = {
     "Nsgif": "gif",
     "Webp": "webp",
     "Heif": "heif",
-    "Tiff": "tiff",
 }
 _TYPES = {
     "uchar": np.uint8,
@@ -56,9 +55,9 @@ def identify(file: BinaryIO) -> str | None:
 def open_document(file: BinaryIO, kind: str) -> Document:
     first = _load(file, kind, 0)
     if kind == "jpeg":
-        return Document(1, lambda _: _page(first)._replace(decode=lambda: _decode_jpeg(file)))
+        return Document(1, lambda _: [_page(first)._replace(decode=lambda: _decode_jpeg(file))])
     n_pages = first.get_n_pages() if kind in ("gif", "webp", "heif") else 1
-    return Document(n_pages, lambda index: _page(_load(file, kind, index) if index else first))
+    return Document(n_pages, lambda index: [_page(_load(file, kind, index) if index else first)])
 
 
 def tiff_page(path: Path, index: int, window: Window | None) -> Raster:

@@ -1,6 +1,10 @@
 """Zarr arrays and OME-Zarr images."""
 
+import math
 import os
+import re
+from bisect import bisect_right
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +13,11 @@ import numpy as np
 from segkit.errors import MissingExtraError, SegkitError
 from segkit.image.image import channel_order
 from segkit.image.tiles import Window
-from segkit.read.raster import DamagedError, Document, Page, Raster, Tiling
+from segkit.read import ome_zarr
+from segkit.read.raster import DamagedError, Document, Page, Raster, Tiling, describe_axes
 
-_DAMAGE = (ValueError, LookupError, TypeError, RuntimeError, EOFError)
+_DAMAGE = (ValueError, LookupError, TypeError, RuntimeError, EOFError, AttributeError)
+_COLOR_NAME = re.compile(r"r|g|b|red|green|blue|(channel)?[ :_\d]*", re.IGNORECASE)
 
 
 def is_zarr(path: Path) -> bool:
@@ -29,61 +35,70 @@ def is_bare_array(path: Path) -> bool:
 
 
 def open_document(path: Path) -> Document:
-    """Open an array in OpenCV's layout, or an OME image, whose times and depths are its pages."""
+    """Open an array in OpenCV's layout, or OME images, whose times and depths are their pages."""
     try:
         import zarr
     except ImportError as error:
         raise MissingExtraError.for_job("reading Zarr", "dask") from error
     try:
         node: Any = zarr.open(path, mode="r")
-        array, axes = (node, None) if isinstance(node, zarr.Array) else _full_resolution(node)
+        images = [_bare(node)] if isinstance(node, zarr.Array) else ome_zarr.images_in(node)
+        documents = [_document(image) for image in images]
     except SegkitError:
         raise
     except _DAMAGE as error:
         raise DamagedError.because(error) from error
+    if len(documents) == 1:
+        return documents[0]
+    starts = [0, *accumulate(document.n_pages for document in documents)]
+
+    def open_page(index: int) -> list[Page]:
+        series = bisect_right(starts, index) - 1
+        return documents[series].page(index - starts[series])
+
+    within = f", the first with {documents[0].axes}" if documents[0].axes else ""
+    return Document(starts[-1], open_page, f"{len(documents)} series{within}")
+
+
+def _bare(array: Any) -> ome_zarr.Volume:
+    """Take an array for (H, W, C), unless it names other dimensions, as xarray does."""
+    names = getattr(array.metadata, "dimension_names", None) or array.attrs.get("_ARRAY_DIMENSIONS")
+    axes = ome_zarr.lettered([{"name": name} for name in names or ()])
+    if {"Y", "X"} <= set(axes) and axes[:2] != ["Y", "X"]:
+        return ome_zarr.Volume(array, axes)
+    is_opencv = channel_order(array.shape, None) == "bgr"
+    return ome_zarr.Volume(array, list("YXC"[: array.ndim]), is_opencv=is_opencv)
+
+
+def _document(volume: ome_zarr.Volume) -> Document:
+    array, axes, names = volume.array, volume.axes, volume.band_names
     if array.dtype.kind not in "buif":
         raise SegkitError(f"the array must hold real numbers, not {array.dtype}")
-    is_opencv = axes is None and channel_order(array.shape, None) == "bgr"
-    axes = axes or "yxc"[: array.ndim]
     sizes, chunks = (dict(zip(axes, values, strict=True)) for values in (array.shape, array.chunks))
-    page_axes = [axis for axis in axes if axis not in "yxc"]
-    n_bands = sizes.get("c", 1)
+    kept = [axis for axis in axes if axis in ("Y", "X", "C")]
+    page_sizes = {axis: size for axis, size in sizes.items() if axis not in kept}
+    n_bands = sizes.get("C", 1)
+    # OME-Zarr has no word for colour, so three bytes are that unless they are named otherwise.
+    is_rgb = n_bands == 3 and array.dtype == np.uint8 and all(map(_COLOR_NAME.fullmatch, names))
 
-    def open_page(index: int) -> Page:
-        places = np.unravel_index(index, [sizes[a] for a in page_axes]) if page_axes else ()
-        fixed = dict(zip(page_axes, map(int, places), strict=True))
+    def open_page(index: int) -> list[Page]:
+        places = np.unravel_index(index, list(page_sizes.values())) if page_sizes else ()
+        fixed = dict(zip(page_sizes, map(int, places), strict=True))
 
         def decode(window: Window | None = None) -> Raster:
-            where = fixed | ({} if window is None else {"y": window.rows, "x": window.columns})
+            where = fixed | ({} if window is None else {"Y": window.rows, "X": window.columns})
             try:
                 stored: Any = array[tuple(where.get(axis, slice(None)) for axis in axes)]
             except _DAMAGE as error:
                 raise DamagedError.because(error) from error
-            kept = [axis for axis in axes if axis in "yxc"]
-            samples = np.atleast_3d(stored.transpose([kept.index(a) for a in "yxc" if a in kept]))
-            if is_opencv:
+            samples = np.atleast_3d(stored.transpose([kept.index(a) for a in "YXC" if a in kept]))
+            if volume.is_opencv:
                 alpha = samples[..., 3] if n_bands == 4 else None
                 return Raster(samples[..., 2::-1], "rgb", alpha)
-            is_rgb = n_bands == 3 and samples.dtype == np.uint8
-            return Raster(samples, "gray" if n_bands == 1 else "rgb" if is_rgb else "bands")
+            model = "rgb" if is_rgb else "bands"
+            return Raster(samples, model, band_names=names, pixel_size=volume.pixel_size)
 
-        tiling = Tiling((chunks["y"], chunks["x"]), decode)
-        return Page(sizes["x"], sizes["y"], n_bands, decode, tiling)
+        tiling = Tiling((chunks["Y"], chunks["X"]), decode)
+        return [Page(sizes["X"], sizes["Y"], n_bands, decode, tiling)]
 
-    return Document(int(np.prod([sizes[axis] for axis in page_axes])), open_page)
-
-
-def _full_resolution(group: Any) -> tuple[Any, str]:
-    """Return an OME image's largest level, and a letter for each of its axes."""
-    attributes = group.attrs.asdict()
-    scales = attributes.get("ome", attributes).get("multiscales")
-    if not scales:
-        inside = ", ".join(sorted(group.keys())[:5]) or "nothing"
-        raise SegkitError(f"this is a Zarr group, which holds {inside}; name an array inside it")
-    names = [
-        axis["name"] if isinstance(axis, dict) else axis for axis in scales[0].get("axes", "tczyx")
-    ]
-    axes = "".join(name[0].lower() for name in names)
-    if len(set(axes)) != len(axes) or not set("yx") <= set(axes):
-        raise SegkitError(f"the axes must include y and x, not {', '.join(names)}")
-    return group[scales[0]["datasets"][0]["path"]], axes
+    return Document(math.prod(page_sizes.values()), open_page, describe_axes(page_sizes))

@@ -226,7 +226,7 @@ def test_a_model_saved_by_a_windows_editor(tmp_path, encoding):
         (SAVED.read_bytes()[:300] if SAVED.exists() else b"", "damaged"),
         (b"\xff\xd8\xff\xe0", "not a model"),
         (b"[1]", "not a segkit model"),
-        (b'{"format": "segkit model", "version": 2}', "upgrade segkit"),
+        (b'{"format": "segkit model", "version": 3}', "upgrade segkit"),
     ],
 )
 def test_files_that_are_no_model(tmp_path, content, message):

@@ -68,7 +68,7 @@ def test_file_reads_as_it_was_saved(name, saved):
 @pytest.mark.parametrize("name", sorted(CASES.keys() - GOOD))
 def test_broken_file_is_refused_with_its_cause(name, saved):
     data, expected = CASES[name]
-    with pytest.raises(SegkitError, match=f"image: .*{expected['error']}"):
+    with pytest.raises(SegkitError, match=f"picture: .*{expected['error']}"):
         read_image(saved(data))
 
 
@@ -161,7 +161,7 @@ def animation(file_format, **options):
         animation("WEBP", lossless=True),
         animation("AVIF", quality=100),
         animation("HEIF", quality=100),
-        tiff(np.stack(FRAMES), imagej=True, truncate=True),
+        tiff(np.stack(FRAMES)[:, None], imagej=True, truncate=True),
     ],
     ids=["png", "gif", "tiff", "webp", "avif", "heic", "imagej"],
 )

@@ -1,12 +1,15 @@
 """What a TIFF's samples mean."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
+from segkit.read.jpeg2000 import decodes_to_ycbcr
 from segkit.read.profile import lab_to_srgb
 from segkit.read.raster import Raster
+from segkit.read.tiff.stack import Stack
 from segkit.support.arrays import Array
 
 _DEPTHS = {
@@ -18,23 +21,32 @@ _DEPTHS = {
     PHOTOMETRIC.CIELAB: 3,
 }
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
+_APERIO_YCBCR, _APERIO_RGB = 33003, 33005
 
 
-def can_interpret(page: Any) -> bool:
-    if page.photometric == PHOTOMETRIC.YCBCR:  # libvips would take this kind for RGB.
-        return "JPEG" not in page.compression.name and page.subsampling == (1, 1)
+def can_interpret(page: Any, stack: Stack) -> bool:
+    if page.photometric == PHOTOMETRIC.YCBCR:
+        if _is_jpeg(page):  # libvips knows neither a slide's missing tiles nor NDPI's markers.
+            return stack.is_slide
+        # libvips would take these for RGB.
+        return page.subsampling == (1, 1) or page.compression in (_APERIO_YCBCR, _APERIO_RGB)
     is_packed = page.bitspersample < 8 and page.photometric != PHOTOMETRIC.PALETTE
-    return page.photometric in _DEPTHS and not is_packed
+    return page.photometric in _DEPTHS and (stack.is_measured or not is_packed)
 
 
-def interpret(samples: Array, page: Any, nodata: float | None) -> Raster:
+def interpret(samples: Array, page: Any, stack: Stack, nodata: float | None) -> Raster:
     """Return a page's (H, W, C) samples as grey, RGB or bands."""
     depth = _DEPTHS[page.photometric]
+    if stack.has_channels:
+        return Raster(samples, "bands", nodata=nodata)
     samples, alpha = _split_alpha(samples, tuple(page.extrasamples), depth)
+    if stack.is_measured and depth == 1:
+        samples = samples.astype(np.uint8) if samples.dtype == np.bool_ else samples
+        return Raster(samples, "bands", alpha, nodata=nodata)
     if page.photometric == PHOTOMETRIC.PALETTE:
         return _from_palette(samples[..., 0], alpha, page.colormap, nodata)
-    if page.photometric == PHOTOMETRIC.YCBCR:
-        return Raster(_from_ycbcr(samples), "rgb", alpha)
+    if _is_ycbcr(page):
+        samples = _from_ycbcr(samples)
     if page.photometric == PHOTOMETRIC.CIELAB:
         return Raster(_from_lab(samples), "rgb", alpha)
     if samples.shape[2] != depth:
@@ -46,6 +58,20 @@ def interpret(samples: Array, page: Any, nodata: float | None) -> Raster:
             black - samples, "gray", alpha, page.iccprofile, nodata=nodata, stored=samples
         )
     return Raster(samples, "rgb" if depth == 3 else "gray", alpha, page.iccprofile, nodata=nodata)
+
+
+def _is_jpeg(page: Any) -> bool:
+    return "JPEG" in getattr(page.compression, "name", "")
+
+
+def _is_ycbcr(page: Any) -> bool:
+    """Whether the decoded samples are. Aperio says so by the compression, and tags them RGB."""
+    if page.compression == _APERIO_YCBCR and page.samplesperpixel == 3:
+        file = page.parent.filehandle
+        file.seek(next(compress(page.dataoffsets, page.databytecounts), 0))
+        return decodes_to_ycbcr(file.read(1024))
+    is_converted = _is_jpeg(page) or page.compression == _APERIO_RGB
+    return page.photometric == PHOTOMETRIC.YCBCR and not is_converted
 
 
 def _split_alpha(samples: Array, extras: tuple[int, ...], depth: int) -> tuple[Array, Array | None]:

@@ -1,0 +1,1 @@
+"""Map rasters: telling them from pictures, and reading them through rasterio."""
