@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-_IN_PLACE_OF_SUFFIX = (".wld", ".prj", ".tab", ".aux")
-_AFTER_SUFFIX = (".aux.xml", ".msk", ".ovr", "w")
+_IN_PLACE_OF_SUFFIX = (".wld", ".prj", ".tab", ".aux", ".hdr", ".sgrd", ".ige", ".clr")
+_AFTER_SUFFIX = (".aux.xml", ".msk", ".ovr", ".hdr", "w")
 
 
 def sidecars_of(images: Iterable[Path]) -> dict[Path, list[Path]]:

@@ -68,7 +68,7 @@ def test_file_reads_as_it_was_saved(name, saved):
 @pytest.mark.parametrize("name", sorted(CASES.keys() - GOOD))
 def test_broken_file_is_refused_with_its_cause(name, saved):
     data, expected = CASES[name]
-    with pytest.raises(SegkitError, match=f"picture: .*{expected['error']}"):
+    with pytest.raises(SegkitError, match=f"image: .*{expected['error']}"):
         read_image(saved(data))
 
 
