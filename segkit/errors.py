@@ -15,6 +15,10 @@ class UsageError(SegkitError):
     """What was asked for contradicts itself, whatever the files hold."""
 
 
+class NotNumbersError(SegkitError, TypeError):
+    """An array holds something other than numbers."""
+
+
 class NotFittedError(SegkitError, AttributeError):
     """An estimator was used before `fit`."""
 

@@ -78,6 +78,9 @@ def handful_factor(planes: Planes, weights: Floats, narrowest: float) -> float:
 
 def _neighbor_distance(planes: Planes, shares: Floats) -> float:
     """Return the median distance from one sample of the points to the nearest of another."""
+    # Merged and sorted, points give one answer in any order, whether repeated or weighted.
+    planes, places = np.unique(planes, axis=1, return_inverse=True)
+    shares = np.bincount(places, shares).astype(np.float64)
     rng = np.random.default_rng(0)
     count = min(len(shares), 2 * _N_PROBES)
     chosen = rng.choice(len(shares), count, replace=False, p=shares)

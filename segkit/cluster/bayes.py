@@ -63,11 +63,12 @@ class BayesClassifier(Estimator):
         classes, labels = _numbered(_one_per_point(y, len(points)), weights)
         moments = Moments.of(points, weights, labels)
         self.priors_ = self._checked_priors(moments.weights)
-        self.classes_, self.means_, self.n_features_in_ = classes, moments.means, points.shape[1]
+        self.classes_, self.means_ = classes, moments.means
         self.covariances_ = invertible_covariances(moments, points.dtype, noise)
         with np.errstate(divide="ignore"):  # A prior of zero rules its class out.
             log_priors = None if self.priors is False else np.log(self.priors_)
         self._gaussians = gaussians(self.means_, self.covariances_, log_priors)
+        self._note_columns(X, points.shape[1])
         return self
 
     def predict(self, X: ArrayLike) -> Array:
@@ -143,6 +144,8 @@ def invertible_covariances(moments: Moments, dtype: np.dtype[np.floating], noise
 
 
 def _one_per_point(y: ArrayLike, n_points: int) -> Array:
+    if y is None:
+        raise SegkitError("a classifier requires y to be passed, but the target y is None")
     classes = np.asarray(y)
     if classes.shape not in ((n_points,), (n_points, 1)):
         raise SegkitError(f"y must have one class per point, ({n_points},), not {classes.shape}")
@@ -156,6 +159,9 @@ def _numbered(y: Array, weights: Floats) -> tuple[Array, Labels]:
         labels = np.searchsorted(classes[:-1], y).astype(np.int32)
     except TypeError as error:
         raise SegkitError("y must be all numbers or all names, with none missing") from error
-    if classes.dtype.kind == "f" and (classes != np.round(classes)).any():
-        raise SegkitError("y must hold classes, not fractions or NaN")
+    if (
+        classes.dtype.kind == "f"
+        and not (np.isfinite(classes) & (classes == classes.round())).all()
+    ):
+        raise SegkitError("y must hold classes, not continuous values, NaN or infinity")
     return classes, labels

@@ -16,6 +16,8 @@ class Estimator:
 
     _estimator_type: ClassVar[str]  # "clusterer", "classifier" or "transformer"
     n_features_in_: int
+    feature_names_in_: Array
+    """Only after a fit on a data frame whose columns have names."""
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
@@ -34,7 +36,39 @@ class Estimator:
 
     def _points_like_fitted(self, values: ArrayLike) -> Floats:
         self._require_fitted()
-        return checks.points(values, self.n_features_in_)
+        self._check_names(_column_names(values))
+        points = checks.points(values)
+        if points.shape[1] != self.n_features_in_:
+            raise SegkitError(
+                f"X has {points.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input"
+            )
+        return points
+
+    def _note_columns(self, values: object, count: int) -> None:
+        """End a fit by noting the columns that later points must have."""
+        self.n_features_in_ = count
+        vars(self).pop("feature_names_in_", None)
+        if (names := _column_names(values)) is not None:
+            self.feature_names_in_ = np.array(names, object)
+
+    def _check_names(self, names: list[str] | None) -> None:
+        if names is None or names == (fitted := list(getattr(self, "feature_names_in_", names))):
+            return
+        differences = {
+            "unseen at fit time": set(names) - set(fitted),
+            "seen at fit time, yet now missing": set(fitted) - set(names),
+        }
+        # The wording is scikit-learn's, whose checks compare it.
+        causes = "".join(
+            f"Feature names {how}:\n" + "".join(f"- {name}\n" for name in sorted(odd)[:5])
+            for how, odd in differences.items()
+            if odd
+        )
+        raise SegkitError(
+            "The feature names should match those that were passed during fit.\n"
+            + (causes or "Feature names must be in the same order as they were in fit.\n")
+        )
 
     def __repr__(self) -> str:
         defaults = inspect.signature(type(self)).parameters
@@ -79,6 +113,11 @@ class Clusterer(Estimator):
         if sample_weight is None or weights.all():
             return planes, weights
         return planes.compress(weights > 0, axis=1), weights[weights > 0]
+
+
+def _column_names(values: object) -> list[str] | None:
+    names = list(getattr(values, "columns", ()))
+    return names if names and all(isinstance(name, str) for name in names) else None
 
 
 def by_falling_size(sizes: Array, centers: Floats) -> Array:

@@ -54,7 +54,7 @@ class KMeans(Clusterer):
         self.labels_ = labels if planes is all_planes else nearest(all_planes, centers)[0]
         self.inertia_ = weighted_sum(errors, weights)
         self.n_iter_ = int(n_steps)
-        self.n_features_in_ = len(planes)
+        self._note_columns(X, len(planes))
         return self
 
     def predict(self, X: ArrayLike) -> Labels:

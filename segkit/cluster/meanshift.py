@@ -50,7 +50,7 @@ class MeanShift(Clusterer):
         order = by_falling_size(np.bincount(labels, weights, len(centers)), centers)
         self._label_of_mode = order.argsort().astype(np.int32)
         self.cluster_centers_, self.bandwidth_ = centers[order], climb.bandwidth
-        self.n_features_in_ = len(planes)
+        self._note_columns(X, len(planes))
         self.labels_ = self._label_of_mode[labels] if planes is all_planes else self.predict(X)
         return self
 

@@ -1,5 +1,6 @@
 """Whitening: after it, Euclidean distances are Mahalanobis distances."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -8,8 +9,9 @@ from numpy.typing import ArrayLike
 from segkit.cluster.distances import whitening_matrix
 from segkit.cluster.estimator import Estimator
 from segkit.cluster.moments import Moments, rounding_noise
+from segkit.errors import SegkitError
 from segkit.support import checks
-from segkit.support.arrays import Floats
+from segkit.support.arrays import Array, Floats
 from segkit.support.parallel import map_chunks
 
 _VALUES_PER_CHUNK = 1 << 14
@@ -38,11 +40,11 @@ class Whitener(Estimator):
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Measure (N, D) points; `y` is ignored."""
-        return self._fit(checks.points(X), sample_weight)
+        return self._fit(X, checks.points(X), sample_weight)
 
-    def _fit(self, points: Floats, sample_weight: ArrayLike | None) -> Self:
+    def _fit(self, X: ArrayLike, points: Floats, sample_weight: ArrayLike | None) -> Self:
         moments = Moments.of(points, checks.weights(sample_weight, len(points)))
-        self.n_features_in_ = n_dims = points.shape[1]
+        n_dims = points.shape[1]
         self.mean_, self.covariance_ = moments.means[0], moments.covariances[0]
         noise = rounding_noise(self.mean_, self.covariance_, points.dtype)
         matrix = whitening_matrix(self.covariance_, noise)
@@ -53,6 +55,7 @@ class Whitener(Estimator):
             left, _, right = np.linalg.svd(matrix)
             matrix = matrix @ (left @ right).T
         self.matrix_: Floats = np.ascontiguousarray(matrix)
+        self._note_columns(X, n_dims)
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
@@ -76,7 +79,7 @@ class Whitener(Estimator):
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
     ) -> Floats:
         points = checks.points(X)
-        return self._fit(points, sample_weight)._whitened(points)
+        return self._fit(X, points, sample_weight)._whitened(points)
 
     def inverse_transform(self, X: ArrayLike) -> Floats:
         """Return (N, D) points in the original units, for (N, E) whitened ones."""
@@ -84,3 +87,16 @@ class Whitener(Estimator):
         whitened = checks.points(X, self.matrix_.shape[1])
         points = whitened @ (self.covariance_ @ self.matrix_).T + self.mean_
         return points.astype(whitened.dtype, copy=False)
+
+    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> Array:
+        """Return names for the columns of `transform`, as scikit-learn's pipelines ask for."""
+        self._require_fitted()
+        if input_features is not None:
+            given = list(input_features)
+            if given != list(getattr(self, "feature_names_in_", given)):
+                raise SegkitError("input_features is not equal to feature_names_in_")
+            if len(given) != self.n_features_in_:
+                raise SegkitError(
+                    f"input_features should have length equal to {self.n_features_in_}"
+                )
+        return np.array([f"whitener{i}" for i in range(self.matrix_.shape[1])], object)

@@ -1,4 +1,7 @@
-"""Argument checks. Each returns the value in the type that the code behind it expects."""
+"""Argument checks. Each returns the value in the type that the code behind it expects.
+
+Messages about points use scikit-learn's words, which its tools and its users look for.
+"""
 
 import math
 from collections.abc import Collection
@@ -7,7 +10,7 @@ from numbers import Integral, Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from segkit.errors import SegkitError
+from segkit.errors import NotNumbersError, SegkitError
 from segkit.support.arrays import Array, Floats
 
 
@@ -43,17 +46,33 @@ def numbers(name: str, values: ArrayLike) -> Array:
         array = np.asarray(values)
     except ValueError as error:
         raise SegkitError(f"{name} must be a rectangular array of numbers") from error
+    if array.dtype == object and array.ndim:  # Such as a data frame with columns of several types.
+        array = _from_objects(name, array)
     if array.dtype.kind not in "buif":
         found = array.dtype if array.ndim else type(values).__name__
-        raise SegkitError(f"{name} must be an array of real numbers, not {found}")
+        hint = ". Complex data not supported" * (array.dtype.kind == "c")
+        hint += "; make sparse data dense with toarray()" * hasattr(values, "toarray")
+        raise SegkitError(f"{name} must be an array of real numbers, not {found}{hint}")
     return array
+
+
+def _from_objects(name: str, array: Array) -> Array:
+    try:
+        return array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise NotNumbersError(f"{name} must be an array of real numbers: {error}") from error
 
 
 def points(values: ArrayLike, n_dims: int | None = None, name: str = "points") -> Floats:
     """Return finite (N, D) points: float32 stays, and any other type becomes float64."""
     array = numbers(name, values)
+    if np.any(getattr(values, "_mask", False)):
+        raise SegkitError(f"{name} contain masked values; drop those rows first")
+    if array.ndim == 2 and array.shape[1] == 0:
+        shape = f"(shape={array.shape})"
+        raise SegkitError(f"{name} have 0 feature(s) {shape} while a minimum of 1 is required.")
     if array.ndim != 2 or array.size == 0:
-        hint = "; for single values use reshape(-1, 1)" if array.ndim == 1 and array.size else ""
+        hint = ". Reshape your data with reshape(-1, 1)" * (array.ndim == 1 and array.size > 0)
         raise SegkitError(f"{name} must have shape (N, D), N and D >= 1, not {array.shape}{hint}")
     if n_dims is not None and array.shape[1] != n_dims:
         raise SegkitError(f"{name} must have {n_dims} columns, not {array.shape[1]}")

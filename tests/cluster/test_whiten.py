@@ -103,5 +103,5 @@ def test_it_works_in_a_scikit_learn_pipeline():
 def test_bad_input_is_named():
     with pytest.raises(SegkitError, match="not fitted"):
         Whitener().inverse_transform([[1.0]])
-    with pytest.raises(SegkitError, match="3 columns"):
+    with pytest.raises(SegkitError, match="expecting 3 features"):
         Whitener().fit(cloud()).transform([[1, 2]])
