@@ -54,8 +54,10 @@ def command(
     """
     import segkit
 
-    result = segkit.crosscheck(data.read(source, reading, features), k, seed=seed, **features)
-    say(json.dumps({"agrees": result.agrees, **asdict(result)}) if as_json else _as_table(result))
+    given = data.read(source, reading, features)
+    result = segkit.crosscheck(given.values, k, seed=seed, **features)
+    document = {"agrees": result.agrees, **asdict(result), **given.used_as_json()}
+    say(json.dumps(document) if as_json else given.used_in_words() + _as_table(result))
     if not result.agrees:
         raise SegkitError(f"segkit and OpenCV disagree: {'; '.join(result.problems)}")
 

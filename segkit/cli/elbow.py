@@ -56,15 +56,17 @@ def command(
     if plot is not None:
         formats.PLOT.of(plot)
         check_targets([plot], filter(None, [source, reading.mask]), may_exist=force)
-    result = segkit.elbow(data.read(source, reading, features), range(min_k, max_k + 1), **features)
+    given = data.read(source, reading, features)
+    result = segkit.elbow(given.values, range(min_k, max_k + 1), **features)
     if plot is not None:
         images.write_figure(plot, segkit.plot.elbow(result))
-    say(_as_json(result) if as_json else _as_table(result))
+    say(_as_json(result, given) if as_json else given.used_in_words() + _as_table(result))
 
 
-def _as_json(result: Elbow) -> str:
+def _as_json(result: Elbow, given: data.Data) -> str:
     curves = {"inertia": result.inertia.tolist(), "distortion": result.distortion.tolist()}
-    return json.dumps({"k": result.k, "verdict": result.verdict, "ks": result.ks, **curves})
+    found = {"k": result.k, "verdict": result.verdict, "ks": result.ks}
+    return json.dumps(found | curves | given.used_as_json())
 
 
 def _as_table(result: Elbow) -> str:
