@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from segkit.draw.palette import color_apart
 from segkit.errors import SegkitError
 from segkit.labels.record import Legend
 from segkit.support import checks
@@ -14,7 +15,6 @@ from segkit.support.arrays import Floats, Labels
 
 UNKNOWN = "unknown"
 MAX_CLUSTERS = 1000
-_UNKNOWN_COLOR = "#ff00ff"
 
 
 class Cluster(NamedTuple):
@@ -42,9 +42,10 @@ class Classes(NamedTuple):
         for cluster in clusters:
             if cluster.name != UNKNOWN:
                 colors.setdefault(cluster.name, cluster.color)
-        colors = {"": "#000000", **colors, UNKNOWN: _UNKNOWN_COLOR}
-        names = tuple(colors)
+        colors = {"": "#000000", **colors}
+        names = (*colors, UNKNOWN)
         palette = np.array([list(bytes.fromhex(code[1:])) for code in colors.values()], np.uint8)
+        palette = np.vstack([palette, color_apart(palette)])
         labels = [names.index(cluster.name) for cluster in clusters]
         return cls(Legend(names, palette), np.array(labels, np.int32))
 
