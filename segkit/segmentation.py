@@ -3,50 +3,98 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from segkit.draw import images as draw
+from segkit.draw.palette import colors_of
 from segkit.errors import SegkitError
 from segkit.export import formats
 from segkit.export import images as export
 from segkit.export.guard import not_an_input
 from segkit.image.calibration import StatedPixelSize
-from segkit.labels.choose import chosen_mask
-from segkit.labels.columns import columns_of, rows_of
+from segkit.labels.choose import Choice, chosen_columns, chosen_mask, chosen_rows
+from segkit.labels.columns import rows_of
 from segkit.labels.components import connected_regions
 from segkit.labels.given import checked_labels
-from segkit.labels.record import Kind, LabelledImage, Measurements
+from segkit.labels.record import Kind, LabelledImage, Legend, Measurements
 from segkit.labels.tally import Tally
 from segkit.read.options import ReadOptions, Source
 from segkit.support import checks
 from segkit.support.arrays import Array, FilePath, Mask
+from segkit.support.text import storable
 
 
 class Result(Measurements):
     """What a `Segmentation` shares with a `LazySegmentation`, which has no pixels at hand."""
 
-    def table(self) -> list[dict[str, Any]]:
-        """Return a row of measurements per label, as `pandas.DataFrame` takes them."""
-        return list(rows_of(columns_of(self)))
+    def table(self, labels: Choice = None, *, at: ArrayLike | None = None) -> list[dict[str, Any]]:
+        """Return a row of measurements per label, as `pandas.DataFrame` takes them.
 
-    def save_table(self, path: FilePath) -> None:
-        """Write `table()` as CSV or JSON."""
+        `labels` and `at` choose some of the rows, as in `mask`.
+        """
+        return list(rows_of(chosen_columns(self, chosen_rows(self, labels, at))))
+
+    def save_table(
+        self, path: FilePath, labels: Choice = None, *, at: ArrayLike | None = None
+    ) -> None:
+        """Write `table(labels, at=at)` as CSV or JSON."""
         from segkit.export.table import writing_table
 
+        columns = chosen_columns(self, chosen_rows(self, labels, at))
         with writing_table(self._not_the_input(path)) as table:
-            table.add(columns_of(self))
+            table.add(columns)
 
-    def save_geojson(self, path: FilePath) -> None:
-        """Write each label's polygons, with its row of `table()` as properties."""
+    def save_geojson(
+        self,
+        path: FilePath,
+        labels: Choice = None,
+        *,
+        at: ArrayLike | None = None,
+        simplify: float = 0.0,
+    ) -> None:
+        """Write each label's polygons, with its row of `table()` and its class as properties.
+
+        Args:
+            labels, at: Write only these, as in `mask`.
+            simplify: How many pixels an outline may stray from the pixels' edges; more gives
+                fewer points. Polygons stay valid, and neighbours still meet.
+        """
         from segkit.export.geojson import write_geojson
 
-        write_geojson(self._not_the_input(path), self)
+        chosen = chosen_rows(self, labels, at)
+        write_geojson(self._not_the_input(path), self, self._classes(), chosen, simplify)
+
+    def save_coco(
+        self,
+        path: FilePath,
+        labels: Choice = None,
+        *,
+        at: ArrayLike | None = None,
+        simplify: float = 0.0,
+    ) -> None:
+        """Write each label as a COCO annotation with polygons. Options are as in `save_geojson`."""
+        from segkit.export.coco import CocoImage, writing_coco
+
+        with writing_coco(self._not_the_input(path)) as coco:
+            part = CocoImage.of(self, chosen_rows(self, labels, at), simplify)
+            part.image["file_name"] = storable(Path(self.image.name).name)
+            coco.add(part)
 
     def save_labels(self, path: FilePath) -> None:
         raise NotImplementedError
+
+    def _classes(self) -> Legend | None:
+        """Return the name and colour of each row's class or cluster."""
+        if self.names is not None and self.palette is not None:
+            return Legend(self.names, self.palette)
+        clusters = self.parents if self.kind.has_shape else self.row_labels
+        if clusters is None:
+            return None
+        return Legend(tuple(f"cluster {n}" for n in clusters.tolist()), colors_of(clusters))
 
     def _not_the_input(self, path: FilePath) -> FilePath:
         return not_an_input(path, self.image.files)
@@ -160,11 +208,17 @@ class Segmentation(LabelledImage, Result):
         """
         return np.asarray(draw.overlay(self, color, width, numbers))
 
-    def mask(self, labels: ArrayLike | None = None, *, at: ArrayLike | None = None) -> Mask:
-        """Return a boolean (H, W) mask of one or more labels, or of those at points (x, y)."""
+    def mask(self, labels: Choice = None, *, at: ArrayLike | None = None) -> Mask:
+        """Return a boolean (H, W) mask of the chosen labels.
+
+        Args:
+            labels: One or more numbers, or names of a model's classes. A name chooses all the
+                pieces of its class.
+            at: Also choose the label at this (x, y), or at each of several.
+        """
         return chosen_mask(self, labels, at)
 
-    def cutout(self, labels: ArrayLike | None = None, *, at: ArrayLike | None = None) -> Array:
+    def cutout(self, labels: Choice = None, *, at: ArrayLike | None = None) -> Array:
         """Return the image with all but `mask(labels, at=at)` erased. Colour gains alpha."""
         return np.asarray(draw.cutout(self.image, self.mask(labels, at=at)))
 
@@ -186,13 +240,13 @@ class Segmentation(LabelledImage, Result):
         export.write_image(self._not_the_input(path), overlay, stretch=True)
 
     def save_mask(
-        self, path: FilePath, labels: ArrayLike | None = None, *, at: ArrayLike | None = None
+        self, path: FilePath, labels: Choice = None, *, at: ArrayLike | None = None
     ) -> None:
         """Write `mask(labels, at=at)` as PNG, TIFF or NPY."""
         export.write_mask(self._not_the_input(path), self.mask(labels, at=at), self.image)
 
     def save_cutout(
-        self, path: FilePath, labels: ArrayLike | None = None, *, at: ArrayLike | None = None
+        self, path: FilePath, labels: Choice = None, *, at: ArrayLike | None = None
     ) -> None:
         """Write `cutout(labels, at=at)` as a transparent PNG, TIFF or WebP."""
         formats.CUTOUT.of(path)
@@ -203,13 +257,6 @@ class Segmentation(LabelledImage, Result):
         """Write `labels` as PNG, TIFF or NPY. A TIFF keeps the input's position on a map."""
         highest = int(self.row_labels[-1])
         export.write_labels(self._not_the_input(path), self.labels, highest, self.image)
-
-    def save_coco(self, path: FilePath) -> None:
-        """Write each label as a COCO annotation."""
-        from segkit.export.coco import CocoImage, writing_coco
-
-        with writing_coco(self._not_the_input(path)) as coco:
-            coco.add(CocoImage.of(self))
 
     def _repr_png_(self) -> bytes:
         from segkit.draw.notebook import preview_png

@@ -14,16 +14,13 @@ from pathlib import Path
 from typing import Any
 
 from segkit.batch import frames
-from segkit.batch.counts import counts_of
 from segkit.batch.notes import collecting_notes
 from segkit.batch.outputs import Outputs, Targets
 from segkit.batch.stamps import output_stamp
 from segkit.errors import SegkitError, cause_of
 from segkit.export import formats
-from segkit.export.coco import CocoImage
 from segkit.export.drafts import draft_for
 from segkit.image.tiled import TiledImage
-from segkit.labels.columns import columns_of
 from segkit.labels.summary import Summary
 from segkit.pipeline import Segmenter
 from segkit.read.options import ReadOptions
@@ -111,13 +108,8 @@ class Task:
             Summary.of(shown),
             written=job.targets,
             stamps={kind: output_stamp(path) for kind, path in paths.items()},
-            gathered={kind: [self._piece(kind, shown)] for kind in job.to_gather},
+            gathered={kind: [self.outputs.piece(kind, shown)] for kind in job.to_gather},
         )
-
-    def _piece(self, kind: str, shown: Any) -> Any:
-        if kind == "counts":
-            return counts_of(shown, shown.tally.areas[1:])
-        return columns_of(shown) if kind == "table" else CocoImage.of(shown)
 
     def _check_same(self, seg: Result, existing: Targets) -> None:
         """Refuse files of unknown origin, unless they are just what would be written."""
@@ -140,12 +132,7 @@ class Task:
         needs_whole = suffixes.pop("labels", ".tif") not in formats.TIFF or suffixes.keys() - {
             "geojson"
         }
-        if (
-            needs_whole
-            or "coco" in job.to_gather
-            or self.outputs.pieces
-            or not self.segmenter.takes_tiles
-        ):
+        if needs_whole or self.outputs.pieces or not self.segmenter.takes_tiles:
             return None
         tiled = self.reading.tiled(job.source, self.tile_workers)
         is_large = tiled is not None and math.prod(tiled.shape) > _WORTH_TILING
@@ -174,7 +161,7 @@ class Task:
             self.reading,
             self.outputs,
             job.targets,
-            measures={kind: partial(self._piece, kind) for kind in self.outputs.gathered},
+            measures={kind: partial(self.outputs.piece, kind) for kind in self.outputs.gathered},
             on_frame=on_frame,
         )
         written = {

@@ -8,7 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
+from numpy.typing import ArrayLike
+
+from segkit.batch.counts import counts_of
 from segkit.export import formats
+from segkit.export.coco import CocoImage
+from segkit.labels.choose import Choice, chosen_columns, chosen_rows, parsed_choice
 from segkit.segmentation import Result, Segmentation
 
 Targets = dict[str, Path]
@@ -40,7 +45,9 @@ class Outputs:
         table, counts, coco: The files that gather all inputs.
         image_format, labels_format: The suffixes within folders, without the dot. By default
             a TIFF's or Zarr's mean colours and labels are TIFF, and all else is PNG.
-        labels, points: What masks and cut-outs show: these labels, and those at these (x, y).
+        labels, points: What masks, cut-outs, tables and outlines hold: these lists of labels
+            and classes, and the labels at these (x, y).
+        simplify: How far outlines may stray from the pixels' edges.
         pieces: Split clusters into connected pieces first.
         numbers: Write the labels' numbers on overlays.
         force: Replace existing files.
@@ -53,8 +60,9 @@ class Outputs:
     counts: Path | None = None
     image_format: str | None = None
     labels_format: str | None = None
-    labels: tuple[int, ...] = ()
+    labels: tuple[str, ...] = ()
     points: tuple[tuple[int, int], ...] = ()
+    simplify: float = 0.0
     pieces: bool = False
     numbers: bool = False
     force: bool = False
@@ -82,27 +90,39 @@ class Outputs:
     def save(self, seg: AnyResult, targets: Targets) -> AnyResult:
         """Write one result's own files. Return what they show: the result, or its pieces."""
         shown: Any = seg.regions() if self.pieces and isinstance(seg, Segmentation) else seg
-        points = self.points or None
-        if targets.keys() & {"mask", "cutout"}:
-            shown.mask(self.labels, at=points)  # Refuses a wrong choice before the first file.
+        labels, points = self._choice(shown)
+        chosen_rows(shown, labels, points)  # Refuses a wrong choice before the first file.
         for kind in (kind for kind in KINDS if kind in targets):
             path = targets[kind]
             match kind:
                 case "labels":
                     shown.save_labels(path)
                 case "mask":
-                    shown.save_mask(path, self.labels, at=points)
+                    shown.save_mask(path, labels, at=points)
                 case "cutout":
-                    shown.save_cutout(path, self.labels, at=points)
+                    shown.save_cutout(path, labels, at=points)
                 case "overlay":
                     shown.save_overlay(path, numbers=self.numbers)
                 case "geojson":
-                    shown.save_geojson(path)
+                    shown.save_geojson(path, labels, at=points, simplify=self.simplify)
                 case "plot":
                     _save_plot(seg, shown, path)
                 case _:
                     shown.save(path, kind)
         return shown
+
+    def piece(self, kind: str, shown: Result) -> Any:
+        """Return a result's part of the table, the counts or the COCO file."""
+        chosen = chosen_rows(shown, *self._choice(shown))
+        if kind == "counts":
+            areas = shown.tally.areas[1:]
+            return counts_of(shown, areas if chosen is None else areas[chosen[1:]])
+        if kind == "coco":
+            return CocoImage.of(shown, chosen, self.simplify)
+        return chosen_columns(shown, chosen)
+
+    def _choice(self, shown: Result) -> tuple[Choice, ArrayLike | None]:
+        return parsed_choice(shown, self.labels) or None, self.points or None
 
 
 def _save_plot(seg: Any, pieces: Any, path: Path) -> None:

@@ -21,7 +21,7 @@ from segkit.labels.summary import Summary
 from segkit.labels.tally import Tally
 from segkit.pipeline import Segmenter
 from segkit.read.options import ReadOptions
-from segkit.read.video import Video, is_video
+from segkit.read.video import Timing, Video, is_video
 from segkit.segmentation import Segmentation
 
 
@@ -37,31 +37,30 @@ def segment_video(
 ) -> tuple[Summary, dict[str, Spool]]:
     """Write each target, a video or the first of many frames. Return the average and the rows."""
     video, rows = Video.open(path), {kind: Spool() for kind in measures}
-    times: deque[float] = deque()
+    timings: deque[Timing] = deque()
     first_frames = {kind: target for kind, target in targets.items() if not is_video(target)}
     totals, n_labels = np.zeros(()), 0
 
     def frames() -> Iterator[Image]:
-        for time, frame in video.timed_frames():
-            times.append(time)
+        for timing, frame in video.timed_frames():
+            timings.append(timing)
             yield reading.image(frame)
 
     with ExitStack() as stack:
         writers = {
-            kind: stack.enter_context(writing_video(target, video.frame_rate))
+            kind: stack.enter_context(writing_video(target, video))
             for kind, target in targets.items()
             if is_video(target)
         }
         for number, seg in enumerate(segmenter.frames(frames()), 1):
             files = {kind: frame_file(first, number) for kind, first in first_frames.items()}
-            shown, time = outputs.save(seg, files), times.popleft()
+            shown, timing = outputs.save(seg, files), timings.popleft()
             for kind, add_frame in writers.items():
                 is_overlay = kind == "overlay"
-                add_frame(
-                    shown.overlay(numbers=outputs.numbers) if is_overlay else shown.render(kind)
-                )
+                drawn = shown.overlay(numbers=outputs.numbers) if is_overlay else shown.render(kind)
+                add_frame(drawn, timing)
             for kind, measure in measures.items():
-                rows[kind].add(_with_frame(measure(shown), number, time))
+                rows[kind].add(_with_frame(measure(shown), number, timing.start))
             n_labels += seg.n_labels
             if seg.kind is Kind.CLASS:
                 totals = totals + seg.tally.totals

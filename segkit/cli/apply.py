@@ -41,7 +41,7 @@ def command(
     Each INPUT is an image, a folder of them, or a Zarr array. Tiled TIFF and Zarr can be larger
     than memory if the only outputs are --table, --geojson and --labels as TIFF.
 
-    A video is the only INPUT. Its image outputs name a video (.mp4, .mov, .avi, .mkv) or a
+    A video is the only INPUT. Its image outputs name a video (.mp4, .mov, .webm, .avi, .mkv) or a
     folder for the frames, and its table has rows for each frame.
     """
     from segkit.cli.files import segment_files

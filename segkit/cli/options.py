@@ -73,19 +73,28 @@ def _reading(max_pixels: int | None, **values: Any) -> ReadOptions:
     return ReadOptions(**values, max_pixels=max_pixels or ReadOptions.max_pixels)
 
 
-def _outputs(label: tuple[tuple[int, ...], ...], at: Any, **values: Any) -> Outputs:
+def _outputs(label: tuple[str, ...], at: Any, **values: Any) -> Outputs:
     from segkit.batch.outputs import KINDS, Outputs
 
     places = {kind: place for kind in KINDS if (place := values.pop(f"{kind}_place"))}
     if values["force"] and values["skip_existing"]:
         raise click.UsageError("--force and --skip-existing contradict each other; drop one")
-    if bool(label or at) != bool(places.keys() & {"mask", "cutout"}):
+    needs_choice = places.keys() & {"mask", "cutout"}
+    has_outlines = "geojson" in places or values["coco"]
+    if needs_choice and not (label or at):
         raise click.UsageError("--cutout or --save-mask goes with --label N or --at X,Y; give both")
     if values["numbers"] and "overlay" not in places:
         raise click.UsageError("--numbers are written on the overlay; add --overlay PATH")
+    if (label or at) and not (needs_choice or has_outlines or values["table"] or values["counts"]):
+        raise click.UsageError(
+            "--label and --at choose for --cutout, --save-mask, --table, --counts, --geojson "
+            "or --coco; give one of those"
+        )
+    if values["simplify"] and not has_outlines:
+        raise click.UsageError("--simplify needs --geojson or --coco")
     if values["labels_format"] and "labels" not in places:
         raise click.UsageError("--labels-format needs --labels FOLDER")
-    return Outputs(places, labels=sum(label, ()), points=at, **values)
+    return Outputs(places, labels=label, points=at, **values)
 
 
 def _place(*names: str, help: str) -> Any:
@@ -158,13 +167,16 @@ output_options = option_group(
     _place("--plot", "plot_place", help="A sheet that explains the result."),
     _place("--cutout", "cutout_place", help="The chosen labels, on a transparent background."),
     _place("--save-mask", "mask_place", help="The chosen labels, white on black."),
-    option("--label", type=Numbers("N,N,...", int), multiple=True, help="Choose these labels."),
+    option("--label", metavar="N|CLASS,...", multiple=True,
+           help="Choose labels or classes for the cut-out, mask, table and outlines."),
     option("--at", type=Numbers("X,Y", int, 2), multiple=True,
            help="Choose the label at this pixel. May be repeated."),
     option("--table", type=PATH, metavar="FILE", help="Measurements of all inputs: CSV or JSON."),
     option("--counts", type=PATH, metavar="FILE",
            help="A row per input or frame, with its count and areas: CSV or JSON."),
     option("--coco", type=PATH, metavar="FILE", help="COCO annotations of all inputs."),
+    option("--simplify", type=NOT_NEGATIVE, default=0.0, metavar="PX",
+           help="Give GeoJSON and COCO fewer points, within this many pixels of the border."),
     option("--pieces", is_flag=True, help="Give each connected piece its own label."),
     option("--format", "image_format", type=click.Choice(["png", "tif", "jpg"]),
            help="The format of images in a folder."),

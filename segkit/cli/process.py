@@ -18,7 +18,6 @@ MAY_FORK = "may fork"
 def prepare() -> None:
     # Decoders log each oddity of a file that they read well.
     logging.disable()
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # It was closed from the start.

@@ -1,4 +1,4 @@
-"""COCO annotations. Masks are run-length coded, since COCO's polygons cannot have holes."""
+"""COCO annotations. A label is a polygon for each of its pieces, with slits to reach the holes."""
 
 from __future__ import annotations
 
@@ -6,23 +6,22 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
-
-import numpy as np
 
 from segkit.errors import SegkitError
 from segkit.export import formats
 from segkit.export.atomic import atomic_file
-from segkit.kernels import rle as kernels
-from segkit.labels.record import LabelledImage
-from segkit.support.arrays import Labels
+from segkit.export.rings import spelled
+from segkit.labels.outlines import Outlines
+from segkit.labels.record import Measurements
+from segkit.support.arrays import Mask
 from segkit.support.signature import SIGNATURE
 from segkit.support.text import about_file, storable
 
 Record = dict[str, Any]
 _UNNAMED = "segment"
+_OPENINGS = ("", ",[", "[")
 
 
 class CocoImage(NamedTuple):
@@ -34,26 +33,30 @@ class CocoImage(NamedTuple):
     """Each one's category by name, and its other fields as JSON without the braces."""
 
     @classmethod
-    def of(cls, seg: LabelledImage) -> CocoImage:
-        height, width = seg.rows.shape
-        names = [storable(name) for name in seg.names or [_UNNAMED]]
-        ids = seg.row_labels.tolist()
-        boxes, codes = seg.extents.boxes, _codes(seg.rows, seg.n_labels)
-        annotations = [
-            (
-                names[label if seg.names else 0],
-                f'"label": {ids[label]}, "area": {area}, '
-                f'"bbox": {boxes[label].tolist()}, "iscrowd": 0, '
-                f'"segmentation": {{"size": {[height, width]}, "counts": {json.dumps(code)}}}',
-            )
-            for label, (area, code) in enumerate(zip(seg.tally.areas.tolist(), codes, strict=True))
-            if label and area
-        ]
-        categories: list[Record] = [{"name": name} for name in (names[1:] if seg.names else names)]
-        if seg.names and seg.palette is not None:
-            for category, color in zip(categories, seg.palette[1:].tolist(), strict=True):
-                category["color"] = color
-        image = {"file_name": storable(seg.image.name), "width": width, "height": height}
+    def of(cls, seg: Measurements, chosen: Mask | None = None, tolerance: float = 0.0) -> CocoImage:
+        """Describe the chosen rows, or all. Areas and boxes are those of the pixels."""
+        outlines = Outlines.of(seg.runs, chosen, tolerance).without_holes()
+        rows = outlines.labels[outlines.opens_label]
+        fields = {
+            "label": seg.row_labels,
+            **({"cluster": seg.parents} if seg.parents is not None and not seg.legend else {}),
+            "area": seg.tally.areas,
+            "bbox": seg.extents.boxes,
+        }
+        template = (
+            "".join(f'"{key}": %s, ' for key in fields) + '"iscrowd": 0, "segmentation": [%s]'
+        )
+        columns = [values[rows].tolist() for values in fields.values()]
+        texts = map(template.__mod__, zip(*columns, _polygons(outlines, seg), strict=True))
+
+        categories = _categories(seg)
+        names = [category["name"] for category in categories]
+        classes = (
+            (rows if seg.parents is None else seg.parents[rows]) - 1 if seg.legend else 0 * rows
+        )
+        annotations = [(names[i], text) for i, text in zip(classes.tolist(), texts, strict=True)]
+        name = storable(seg.image.name)
+        image = {"file_name": name, "width": seg.image.width, "height": seg.image.height}
         return cls(image, categories, annotations)
 
 
@@ -122,17 +125,20 @@ def read_coco(path: Path) -> list[CocoImage]:
     return list(parts.values())
 
 
-def _codes(labels: Labels, n_labels: int) -> Iterator[str]:
-    """Return the run-length code of each label."""
-    per_column = 1 + np.add.reduce((labels[1:] != labels[:-1]).view(np.uint8), dtype=np.int32)
-    ends = np.cumsum(per_column, dtype=np.int64)
-    starts, run_labels = np.full(ends[-1] + 1, labels.size), np.empty(ends[-1], np.int32)
-    kernels.column_runs(labels, ends - per_column, starts, run_labels)
-    states = np.zeros((n_labels + 1, 5), np.int64)
-    kernels.encode(starts, run_labels, states, np.empty(0, np.uint8))
-    offsets = np.concatenate([[0], np.cumsum(states[:, 0])])
-    states[:], states[:, 0] = 0, offsets[:-1]
-    text = np.empty(offsets[-1], np.uint8)
-    kernels.encode(starts, run_labels, states, text)
-    letters = text.tobytes().decode("ascii")
-    return (letters[start:stop] for start, stop in pairwise(offsets.tolist()))
+def _categories(seg: Measurements) -> list[Record]:
+    """Return all of a model's classes in its order, so that their ids are the same in every run."""
+    if seg.legend is None:
+        return [{"name": _UNNAMED}]
+    classes = zip(seg.legend.names[1:], seg.legend.palette[1:].tolist(), strict=True)
+    return [{"name": storable(name), "color": color} for name, color in classes]
+
+
+def _polygons(outlines: Outlines, seg: Measurements) -> list[str]:
+    """Return each label's polygons as JSON, without the outer brackets."""
+    words = [f"{n}," for n in range(max(seg.image.width, seg.image.height) + 1)]
+    parts: list[list[Any]] = []
+    for opens_label, text in spelled(outlines, _OPENINGS, words, words, is_closed=False):
+        if opens_label:
+            parts.append([])
+        parts[-1].append(text)
+    return [b"".join(texts).decode() for texts in parts]

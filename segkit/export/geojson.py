@@ -6,49 +6,51 @@ import json
 import operator
 import os
 from collections.abc import Callable, Iterator
-from itertools import chain, compress, count, islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
 from segkit.export import formats
 from segkit.export.atomic import atomic_file
+from segkit.export.rings import spelled
 from segkit.image import Image, geo
-from segkit.kernels import outlines as kernels
-from segkit.labels.columns import columns_of, json_rows_of
+from segkit.labels.choose import chosen_columns
+from segkit.labels.columns import json_rows_of
 from segkit.labels.outlines import Outlines
-from segkit.labels.record import Measurements
-from segkit.support.arrays import Array
+from segkit.labels.record import Legend, Measurements
+from segkit.support.arrays import Mask
 from segkit.support.parallel import map_items
+from segkit.support.text import storable
 
 _IDENTITY = (1, 0, 0, 0, 1, 0)
-# What stands before a hole, a further polygon, and a label's first polygon.
 _OPENINGS = (",[", "],[[", "[[")
-_CORNERS_PER_BATCH = 1 << 18
 _ROWS_AHEAD = 1 << 15
 
 
-def write_geojson(path: str | os.PathLike[str], seg: Measurements) -> None:
+def write_geojson(
+    path: str | os.PathLike[str],
+    seg: Measurements,
+    classes: Legend | None,
+    chosen: Mask | None,
+    tolerance: float,
+) -> None:
+    """Write the chosen rows, or all. `classes` has each row's class, if they have any."""
     formats.GEOJSON.of(path)
-    properties = _properties(seg)
+    properties = _properties(seg, classes, chosen)
+    runs = seg.runs
     # Tracing releases the GIL, so the first rows are formatted meanwhile.
     tasks: list[Callable[[], Any]] = [
-        lambda: Outlines.of(seg.runs),
+        lambda: Outlines.of(runs, chosen, tolerance),
         lambda: list(islice(properties, _ROWS_AHEAD)),
     ]
     outlines, first_rows = map_items(operator.call, tasks)
     n_polygons = np.bincount(outlines.labels[outlines.is_outer]).tolist()
     frames = _frames(chain(first_rows, properties), n_polygons)
-    is_first = np.diff(outlines.labels, prepend=0) != 0
-    rings = np.column_stack([outlines.spans, outlines.is_outer.astype(np.int64) + is_first])
     with atomic_file(path) as file:
         file.write(_header(seg.image))
-        for batch, text, offsets in _spelled(outlines.corners, rings, seg.image):
-            written = 0
-            for start in offsets[:-1][is_first[batch]].tolist():
-                file.writelines([text[written:start], next(frames)])
-                written = start
-            file.write(text[written:])
+        for opens_label, text in _coordinates(outlines, seg.image):
+            file.writelines([next(frames), text] if opens_label else [text])
         file.write(next(frames) + b"\n]}\n")
 
 
@@ -60,13 +62,23 @@ def _header(image: Image) -> bytes:
     return json.dumps(header)[:-1].encode() + b', "features": ['
 
 
-def _properties(seg: Measurements) -> Iterator[tuple[int, int, str]]:
+def _properties(
+    seg: Measurements, classes: Legend | None, chosen: Mask | None
+) -> Iterator[tuple[int, int, str]]:
     """Yield the row and the label of each that has pixels, and its measurements as JSON."""
-    columns = columns_of(seg)
-    if seg.palette is not None:
-        columns["color"] = [f"#{bytes(rgb).hex()}" for rgb in seg.palette[1:].tolist()]
-    rows = zip(count(1), seg.row_labels[1:].tolist(), json_rows_of(columns))
-    yield from compress(rows, seg.tally.areas[1:].tolist())
+    shown = (seg.tally.areas > 0) & (True if chosen is None else chosen)
+    rows = np.flatnonzero(shown[1:]) + 1
+    texts = json_rows_of(chosen_columns(seg, None if shown[1:].all() else shown))
+    if classes is not None:
+        endings: dict[str, str] = {}
+        for row in rows.tolist():
+            if (name := classes.names[row]) not in endings:
+                # QuPath reads this member, and refuses one without a colour.
+                member = {"name": storable(name), "color": classes.palette[row].tolist()}
+                endings[name] = f', "classification": {json.dumps(member)}}}'
+        pairs = zip(texts, rows.tolist(), strict=True)
+        texts = (text[:-1] + endings[classes.names[row]] for text, row in pairs)
+    yield from zip(rows.tolist(), seg.row_labels[rows].tolist(), texts, strict=True)
 
 
 def _frames(properties: Iterator[tuple[int, int, str]], n_polygons: list[int]) -> Iterator[bytes]:
@@ -84,38 +96,16 @@ def _frames(properties: Iterator[tuple[int, int, str]], n_polygons: list[int]) -
     yield closing.encode()
 
 
-def _spelled(corners: Array, rings: Array, image: Image) -> Iterator[tuple[slice, Any, Array]]:
-    """Yield batches of rings, their text, and the offsets in it that bound each ring."""
-    transform = image.georeference.transform if image.georeference else _IDENTITY
-    a, b, _, d, e, _ = transform
-    step = 1 if a * e > b * d else -1  # Outer rings run anticlockwise on the map too.
-    words, corners = _vocabulary(corners, transform, image)
-    ends = np.cumsum(rings[:, 1] - rings[:, 0] + 2)
-    start = 0
-    while start < len(rings):
-        before = ends[start - 1] if start else 0
-        stop = max(start + 1, int(np.searchsorted(ends, before + _CORNERS_PER_BATCH)))
-        text = np.empty(2 * words.shape[1] * (ends[stop - 1] - before), np.uint8)
-        offsets = np.zeros(stop - start + 1, np.int64)
-        kernels.spell_rings(corners, rings[start:stop], step, words, text, offsets[1:])
-        yield slice(start, stop), text[: offsets[-1]].data, offsets
-        start = stop
-
-
-def _vocabulary(corners: Array, transform: tuple[float, ...], image: Image) -> tuple[Array, Array]:
-    """Return the text of every coordinate, and for each corner its two rows in that table.
-
-    Millions of corners share a few thousand numbers, unless the image lies askew on its map.
-    """
-    a, b, c, d, e, f = transform
+def _coordinates(outlines: Outlines, image: Image) -> Iterator[tuple[bool, Any]]:
+    """Millions of corners share a few thousand numbers, unless the image lies askew on its map."""
+    a, b, c, d, e, f = image.georeference.transform if image.georeference else _IDENTITY
     if b == d == 0:
         xs, ys = a * np.arange(image.width + 1) + c, e * np.arange(image.height + 1) + f
     else:
-        xs, x_rows = np.unique(a * corners[:, 0] + b * corners[:, 1] + c, return_inverse=True)
-        ys, y_rows = np.unique(d * corners[:, 0] + e * corners[:, 1] + f, return_inverse=True)
-        corners = np.column_stack([x_rows, y_rows]).astype(np.int32)
-    words = [*_OPENINGS, *(f"[{x!r}," for x in xs.tolist()), *(f"{y!r}]," for y in ys.tolist())]
-    corners[:, 0] += len(_OPENINGS)
-    corners[:, 1] += len(_OPENINGS) + len(xs)
-    letters = np.array(words, np.bytes_)[:, None].view(np.uint8)
-    return np.column_stack([letters, np.count_nonzero(letters, axis=1).astype(np.uint8)]), corners
+        x, y = outlines.corners.T
+        xs, x_places = np.unique(a * x + b * y + c, return_inverse=True)
+        ys, y_places = np.unique(d * x + e * y + f, return_inverse=True)
+        outlines = outlines._replace(corners=np.column_stack([x_places, y_places]).astype(np.int32))
+    words = [f"[{x!r}," for x in xs.tolist()], [f"{y!r}]," for y in ys.tolist()]
+    step = 1 if a * e > b * d else -1  # Outer rings run anticlockwise on the map too.
+    return spelled(outlines, _OPENINGS, *words, is_closed=True, step=step)

@@ -102,24 +102,32 @@ def trace_rings(
 
 @kernel
 def spell_rings(
-    corners: Array, rings: Array, step: int, words: Array, text: Array, offsets: Array
+    corners: Array,
+    rings: Array,
+    step: int,
+    is_closed: bool,
+    words: Array,
+    bases: tuple[int, int],
+    text: Array,
+    offsets: Array,
 ) -> None:
-    """Write closed rings as text, and the offset at which each ends.
+    """Write rings as text, and the offset at which each ends.
 
-    `words` are rows of bytes, the last of which is the word's length. A corner is the two words
-    that it names. A ring is (first corner, end of corners, word to put before it), and is walked
-    forwards or backwards for a `step` of 1 or -1. Its last byte, a comma, becomes a bracket.
+    `words` are rows of bytes, the last of which is the word's length. A corner's x and y name
+    two words, counting from `bases`. A ring is (first corner, end of corners, word to put before
+    it), and is walked forwards or backwards for a `step` of 1 or -1. Its last byte, a comma,
+    becomes a bracket.
     """
     at, last = np.uint64(0), words.shape[1] - 1
     for ring in range(len(rings)):
         start, stop = rings[ring, 0], rings[ring, 1]
         first, word = start if step > 0 else stop - 1, np.uint32(rings[ring, 2])
-        for i in range(2 * (stop - start) + 3):
+        for i in range(2 * (stop - start + is_closed) + 1):
             # Copying the padding too spares a branch that could not be predicted.
             for byte in range(last):
                 text[at + np.uint64(byte)] = words[word, byte]
             at += words[word, last]
             corner = first + step * (i >> 1) if i >> 1 < stop - start else first
-            word = np.uint32(corners[np.uint64(corner), i & 1])
+            word = np.uint32(corners[np.uint64(corner), i & 1] + (bases[1] if i & 1 else bases[0]))
         text[at - np.uint64(1)] = 93
         offsets[ring] = at

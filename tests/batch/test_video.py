@@ -106,7 +106,7 @@ def test_frames_are_not_overwritten_unasked(clip):
     [
         ("--labels l.mp4", "cannot hold the labels"),
         ("-o out.png", "name a folder"),
-        ("-o out.webm", "not a video format"),
+        ("-o out.wmv", "not a video format"),
         ("--page 2", "not for a video"),
         ("other.png", "only input"),
     ],

@@ -14,7 +14,7 @@ from pycocotools.coco import COCO
 from skimage import measure
 
 from segkit import SegkitError, SegkitWarning, Segmentation, read_image
-from segkit.export import geojson
+from segkit.export import rings
 from segkit.export.atomic import atomic_file
 from segkit.image import as_image
 from segkit.labels.record import Kind, Legend
@@ -251,7 +251,7 @@ def shapes_of(seg, path):
 
 @pytest.mark.parametrize("seed", range(150))
 def test_polygons_are_valid_and_give_back_the_labels(seed, tmp_path, monkeypatch):
-    monkeypatch.setattr(geojson, "_CORNERS_PER_BATCH", 5 + seed**2)
+    monkeypatch.setattr(rings, "_CORNERS_PER_BATCH", 5 + seed**2)
     labels = random_labels(seed)
     y, x = np.indices(labels.shape) + 0.5
     drawn = np.zeros_like(labels)
@@ -282,9 +282,9 @@ def test_coco_gives_back_the_labels(seed, tmp_path):
     for annotation in coco.anns.values():
         mask = coco.annToMask(annotation)
         drawn += annotation["label"] * mask
-        code = coco_masks.encode(mask)
-        assert annotation["segmentation"]["counts"] == code["counts"].decode()
-        assert annotation["bbox"] == coco_masks.toBbox(code).tolist()
+        n_pieces = measure.label(mask, connectivity=1).max()
+        assert [len(polygon) >= 8 for polygon in annotation["segmentation"]] == [True] * n_pieces
+        assert annotation["bbox"] == coco_masks.toBbox(coco_masks.encode(mask)).tolist()
         assert annotation["area"] == mask.sum()
     assert np.array_equal(drawn, labels)
 
@@ -297,7 +297,8 @@ def test_classes_are_categories_and_properties(tmp_path):
     assert [annotation["category_id"] for annotation in coco.anns.values()] == [1, 2]
     seg.save_geojson(tmp_path / "a.geojson")
     properties = json.loads((tmp_path / "a.geojson").read_text())["features"][0]["properties"]
-    assert (properties["name"], properties["color"]) == ("=stain", "#c80000")
+    classification = {"name": "=stain", "color": [200, 0, 0]}
+    assert properties == seg.table()[0] | {"classification": classification}
 
 
 @pytest.mark.parametrize("fields", [{"n_labels": 0}, {"n_labels": 3, **CLASSES}])
