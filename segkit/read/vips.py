@@ -19,10 +19,8 @@ from segkit.support.arrays import Array
 # Cached operations would keep every image of a folder open and in memory.
 pyvips.cache_set_max(0)
 
+_USUAL_STARTS = {b"\xff\xd8\xff": "jpeg", b"\x89PN": "png"}
 _LOADERS = {
-    "Jpeg": "jpeg",
-    "Uhdr": "jpeg",  # A JPEG with a gain map.
-    "Png": "png",
     "Nsgif": "gif",
     "Webp": "webp",
     "Heif": "heif",
@@ -43,6 +41,9 @@ _LOST_DATA = re.compile("premature end|bad Huffman|instead of RST", re.IGNORECAS
 
 def identify(file: BinaryIO) -> str | None:
     """Return the format of a file by its content, if it is one of this module's."""
+    file.seek(0)
+    if usual := _USUAL_STARTS.get(file.read(3)):  # Asking every loader takes longer than an icon.
+        return usual
     source = _source(file)
     loader = pyvips.vips_lib.vips_foreign_find_load_source(source.pointer)
     if not loader:

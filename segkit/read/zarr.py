@@ -22,7 +22,8 @@ _COLOR_NAME = re.compile(r"r|g|b|red|green|blue|(channel)?[ :_\d]*", re.IGNORECA
 
 def is_zarr(path: Path) -> bool:
     names = ("zarr.json", ".zarray", ".zgroup")
-    return any(os.path.isfile(path / name) for name in names)  # noqa: PTH113 - is_file can raise.
+    # Path's own tests can raise.
+    return os.path.isdir(path) and any(os.path.isfile(path / n) for n in names)  # noqa: PTH112, PTH113
 
 
 def is_bare_array(path: Path) -> bool:

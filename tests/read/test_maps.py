@@ -283,3 +283,15 @@ def test_outputs_keep_the_bands_names():
         assert file.descriptions[:4] == names
     image = read_image("cut.tif")
     assert (image.band_names, image.valid.tolist()) == (names, seg.mask(1).tolist())
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f8"])
+@pytest.mark.parametrize("interleave", ["pixel", "band"])
+@pytest.mark.parametrize("layout", [{}, TILES, {"endianness": "big", "blockysize": 5}])
+def test_every_layout_of_a_geotiff(dtype, interleave, layout):
+    bands = BANDS.astype(dtype)
+    bands[:, :16] = 0
+    write("a.tif", bands, interleave=interleave, sparse_ok=True, nodata=0, **layout)
+    image, got = read("a.tif")
+    assert np.array_equal(got, bands)
+    assert np.array_equal(image.valid, bands[0] > 0)

@@ -30,6 +30,7 @@ _SETTINGS = {
     # These two shortcuts fill a file that was cut short with zeros.
     "GDAL_PNG_WHOLE_IMAGE_OPTIM": "NO",
     "GDAL_ONE_BIG_READ": "NO",
+    "GTIFF_DIRECT_IO": "YES",
     # GDAL's pool of threads would hang a forked child.
     "GDAL_NUM_THREADS": "1",
 }
