@@ -248,3 +248,42 @@ def test_means_are_those_of_the_stored_channels():
     tifffile.imwrite("a.tif", CYX, imagej=True, colormap=GREEN, metadata={"axes": "CYX"})
     row = segment("a.tif", KMeans(1)).table()[0]
     assert [row[f"mean_band_{n}"] for n in (1, 2, 3)] == pytest.approx(CYX.mean(axis=(1, 2)))
+
+
+@pytest.mark.parametrize(
+    "notes", ["ImageJ=1.54f\nimages=2\nchannels=2\n", ome_xml("a", '<TiffData PlaneCount="2"/>')]
+)
+def test_one_plane_that_was_copied_with_the_description_of_two(notes):
+    tifffile.imwrite("a.tif", CYX[0], description=notes, metadata=None)
+    with pytest.raises(SegkitError, match="lacks planes"):
+        read_image("a.tif")
+    assert bands_of("a.tif", page=1) == bands_of("a.tif", bands=[1]) == CYX[:1].tolist()
+
+
+def test_broken_ome_xml_leaves_plain_pages():
+    tifffile.imwrite("a.tif", CYX[0], description="<OME><Image></OME>", metadata=None)
+    assert bands_of("a.tif") == CYX[:1].tolist()
+
+
+def test_channels_with_a_world_file():
+    tifffile.imwrite("a.tif", CYX, imagej=True, metadata={"axes": "CYX"})
+    Path("a.tfw").write_text("2\n0\n0\n-2\n101\n199\n")
+    assert bands_of("a.tif") == CYX.tolist()
+    assert read_image("a.tif").georeference.transform == (2, 0, 100, 0, -2, 200)
+
+
+def test_metamorph_stack():
+    """It has one directory, and an entry for each plane: a distance, two dates and two times."""
+    entries = struct.pack("<6I", 1, 1, 2455000, 0, 2455000, 0) * 4
+    # The calibration is switched on, and its two sides and its unit lie at these offsets.
+    settings = struct.pack("<8I", 3, 1, 4, 8, 5, 16, 6, 24)
+    head = struct.pack("<2sHI4II3s", b"II", 42, 256, 1, 4, 1, 2, 3, b"um") + b"\0"
+    tags = [(256, 4, 1, 48), (257, 4, 1, 32), (258, 3, 1, 8), (262, 3, 1, 1), (273, 4, 1, 512)]
+    tags += [(279, 4, 1, 32 * 48), (33628, 4, 4, 32), (33629, 5, 4, 64)]
+    directory = struct.pack("<H", len(tags)) + b"".join(struct.pack("<HHII", *t) for t in tags)
+    start = (head + settings + entries).ljust(256, b"\0") + directory.ljust(256, b"\0")
+    Path("a.stk").write_bytes(start + TZCYX[0, :, 0].tobytes())
+    with pytest.raises(SegkitError, match="4 depths"):
+        read_image("a.stk")
+    assert bands_of("a.stk", page=3) == TZCYX[0, 2, :1].tolist()
+    assert read_image("a.stk", page=3).pixel_size == (0.25, 0.5, "um")

@@ -55,6 +55,12 @@ def open_page(
     return Page(dataset.width, dataset.height, n_bands, decode, tiling)
 
 
+def position_of(path: Path) -> tuple[Georeference | None, PixelSize | None]:
+    with opened(path) as dataset:
+        place = _position(dataset)
+        return place, geo.pixel_size_of(place, dataset.height)
+
+
 def _check(dataset: Any, path: Path) -> None:
     if len(set(dataset.dtypes)) != 1 or "complex" in dataset.dtypes[0]:
         raise SegkitError("the bands must be real numbers of one type; use gdal_translate -ot")

@@ -42,8 +42,10 @@ def open_document(
     def open_page(index: int) -> list[Page]:
         with _damage_reported():
             planes = stack.planes(index)
-            if len(planes) == 1 and (page := _map_page(planes[0], stack, path, resources)):
-                return [page]
+            if detect.is_for_gdal(path, planes[0].directory.keyframe):
+                if len(planes) == 1 and not planes[0].skipped:
+                    return [_map_page(planes[0], stack, path, resources)]
+                planes = _placed(planes, path)
             return [_page(plane, stack, masks, path) for plane in planes]
 
     return Document(stack.n_pages, open_page, stack.axes, stack.n_spare)
@@ -106,22 +108,26 @@ def _chain_is_cut(tiff: Any) -> bool:
     return any(tiff.filehandle.read(tiff.tiff.offsetsize))
 
 
-def _map_page(plane: Plane, stack: Stack, path: Path, resources: ExitStack) -> Page | None:
-    page = plane.directory.keyframe
-    if plane.skipped or not detect.is_for_gdal(path, page):
-        return None
-    from segkit.read.maps import page as maps
+def _map_page(plane: Plane, stack: Stack, path: Path, resources: ExitStack) -> Page:
+    from segkit.read.maps.page import open_page
 
     _check(plane)
-    stated = tiff_notes.pixel_size_in(page.description)
-    return maps.open_page(
+    return open_page(
         path,
         resources,
         directory=plane.directory.index,
-        stated_size=stated,
+        stated_size=tiff_notes.pixel_size_in(plane.directory.keyframe.description),
         other_size=plane.pixel_size,
         is_measured=stack.is_measured,
     )
+
+
+def _placed(planes: list[Plane], path: Path) -> list[Plane]:
+    """GDAL knows nothing of a microscope's channels, so it gives these only their position."""
+    from segkit.read.maps.page import position_of
+
+    place, size = position_of(path)
+    return [p._replace(georeference=place, pixel_size=size or p.pixel_size) for p in planes]
 
 
 def _page(plane: Plane, stack: Stack, masks: list[Any], path: Path) -> Page:
@@ -175,12 +181,14 @@ def _decode(
     if stack.is_slide and raster.alpha is None:
         raster = replace(raster, alpha=stored_tiles(page, window))
     # Mapping software ignores the orientation.
-    is_placed = geo.has_position(page.tags)
-    if is_placed and (window is None or not any(window.origin)):
+    is_placed = plane.georeference or geo.has_position(page.tags)
+    is_first = window is None or not any(window.origin)
+    if is_placed and is_first and not plane.georeference:
         warnings.warn(detect.POSITION_IS_LOST, SegkitWarning, stacklevel=2)
     return replace(
         raster,
         orientation=1 if is_placed else int(page.tags.valueof(_ORIENTATION_TAG, 1)),
+        georeference=plane.georeference if is_first else None,
         band_names=plane.names or tiff_notes.band_names_in(page),
         pixel_size=tiff_notes.pixel_size_in(page.description) or plane.pixel_size,
     )

@@ -35,4 +35,4 @@ def open_stack(tiff: Any) -> Stack | None:
         x, y = (float(info.get(f"{axis}Calibration", 0)) for axis in "XY")
         size = PixelSize.measured(x, y, info.get("CalibrationUnits", ""))
     stack = Stack.on_axes(sizes, list(series.pages), names, size)
-    return stack._replace(has_channels=first.is_lsm)
+    return stack._replace(has_channels=first.is_lsm, is_measured=is_microscope or "C" in sizes)

@@ -6,21 +6,19 @@ other files are fetched, but only from the same folder.
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import Element, fromstring
+from xml.etree.ElementTree import Element, ParseError, fromstring
 
 import numpy as np
 
+from segkit.errors import SegkitError
 from segkit.image.calibration import PixelSize
 from segkit.read.raster import describe_axes, is_aside
-from segkit.read.tiff.stack import Plane, Stack
+from segkit.read.tiff.stack import MISSING, Plane, Stack, plane_count
 from segkit.support.text import printable
-
-_MOST_PLANES = 1 << 22
 
 
 class _Place(NamedTuple):
@@ -36,8 +34,11 @@ class _Page(NamedTuple):
 
 
 def open_stack(tiff: Any, path: Path, open_tiff: Callable[[Path], Any]) -> Stack | None:
-    """Return None if the XML describes none of this file's planes."""
-    root = fromstring(tiff.pages.first.description)
+    """Return None if the XML is broken, or describes none of this file's planes."""
+    try:
+        root = fromstring(tiff.pages.first.description)
+    except ParseError:
+        return None
     uuid = root.get("UUID")
     if (pointer := root.find("{*}BinaryOnly")) is not None:
         if (other := _beside(path, pointer.get("MetadataFile", ""))) is None:
@@ -66,9 +67,7 @@ def _pages(image: Element, uuid: str | None, n_directories: int) -> list[_Page]:
         return []
     sizes = {axis: int(pixels.attrib[f"Size{axis}"]) for axis in _order(pixels)}
     sizes["C"] = _n_channel_planes(pixels)
-    shape, total = tuple(sizes.values()), math.prod(sizes.values())
-    if total > _MOST_PLANES:
-        raise ValueError(f"it claims {total:,} planes")
+    shape, total = tuple(sizes.values()), plane_count(sizes)
     pages: dict[tuple[tuple[str, int], ...], dict[int, _Place]] = {}
     for data in pixels.findall("{*}TiffData"):
         link = data.find("{*}UUID")
@@ -106,7 +105,10 @@ def _planes(
     page: _Page, tiff: Any, path: Path, open_tiff: Callable[[Path], Any]
 ) -> Iterator[Plane]:
     pixels = page.image.findall("{*}Pixels")[0]
-    own = tiff.pages[min(p.directory for p in page.channels.values() if p.file is None)].aspage()
+    first = min(place.directory for place in page.channels.values() if place.file is None)
+    if first >= len(tiff.pages):
+        raise SegkitError(MISSING)
+    own = tiff.pages[first].aspage()
     names = [channel.get("Name", "") for channel in pixels.findall("{*}Channel")]
     each, n_samples = own.samplesperpixel, int(pixels.attrib["SizeC"])
     x, y = (float(pixels.get(f"PhysicalSize{axis}", "nan")) for axis in "XY")
@@ -118,6 +120,8 @@ def _planes(
         remedy = "or choose the other channels with --bands"
         if place is None:
             yield plane._replace(lost=f"channel {channel + 1} was not stored; save it, {remedy}")
+        elif place.file is None and place.directory >= len(tiff.pages):
+            yield plane._replace(lost=MISSING)
         elif place.file is None:
             yield plane._replace(directory=tiff.pages[place.directory].aspage())
         elif other := _beside(path, place.file):

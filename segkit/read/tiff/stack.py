@@ -8,8 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from segkit.image.calibration import PixelSize
+from segkit.image.calibration import Georeference, PixelSize
 from segkit.read.raster import describe_axes
+
+MISSING = (
+    "the file lacks planes that it lists, so it is truncated or was copied in part; "
+    "--page N or --bands reads those that are left"
+)
+_MOST_PLANES = 1 << 22
 
 
 class Plane(NamedTuple):
@@ -28,6 +34,7 @@ class Plane(NamedTuple):
     names: tuple[str, ...] | None = None
     pixel_size: PixelSize | None = None
     lost: str | None = None
+    georeference: Georeference | None = None
 
 
 class Stack(NamedTuple):
@@ -56,13 +63,11 @@ class Stack(NamedTuple):
         pixel_size: PixelSize | None = None,
     ) -> Stack:
         """Arrange measured planes on axes, the slowest first. "C" is that of the channels."""
-        first, count = directories[0], math.prod(sizes.values())
-        is_run = len(directories) == 1 and count > 1
-        if is_run:
-            end = first.dataoffsets[0] + count * first.nbytes
-            is_whole = first.is_contiguous and end <= first.parent.filehandle.size
-        if not (is_whole if is_run else len(directories) >= count):
-            raise ValueError(f"some of its {count} planes are missing")
+        first, count = directories[0], plane_count(sizes)
+        end = first.dataoffsets[0] + count * first.nbytes
+        is_run = (
+            len(directories) == 1 and first.is_contiguous and end <= first.parent.filehandle.size
+        )
         numbers = np.arange(count).reshape(tuple(sizes.values()))
         if "C" in sizes:
             numbers = np.moveaxis(numbers, list(sizes).index("C"), -1)
@@ -70,19 +75,25 @@ class Stack(NamedTuple):
         each = first.keyframe.samplesperpixel
         are_named = len(names) == each * numbers.shape[1]
 
+        def plane(channel: int, number: int) -> Plane:
+            named = tuple(names[channel * each :][:each]) if are_named else None
+            if is_run:
+                return Plane(first, number, named, pixel_size)
+            if number < len(directories):
+                return Plane(directories[number], 0, named, pixel_size)
+            return Plane(first, lost=MISSING)
+
         def planes(index: int) -> list[Plane]:
-            return [
-                Plane(
-                    first if is_run else directories[number],
-                    number if is_run else 0,
-                    tuple(names[c * each : (c + 1) * each]) if are_named else None,
-                    pixel_size,
-                )
-                for c, number in enumerate(numbers[index].tolist())
-            ]
+            return [plane(*pair) for pair in enumerate(numbers[index].tolist())]
 
         axes = describe_axes({axis: size for axis, size in sizes.items() if axis != "C"})
         return cls(len(numbers), planes, axes, is_measured=True)
+
+
+def plane_count(sizes: dict[str, int]) -> int:
+    if (count := math.prod(sizes.values())) > _MOST_PLANES:
+        raise ValueError(f"it claims {count:,} planes")
+    return count
 
 
 def all_directories(tiff: Any) -> list[Any]:
