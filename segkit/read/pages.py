@@ -87,8 +87,13 @@ def _picture(file: BinaryIO, kind: str | None) -> Document | None:
 
 
 def chosen_pages(document: Document, page: int | None, pages_as_bands: bool) -> list[Page]:
-    if page is not None:
-        return _numbered(document, page)
+    parts = _every(document, pages_as_bands) if page is None else _numbered(document, page)
+    if len({(part.width, part.height) for part in parts}) > 1:
+        raise SegkitError("the pages differ in size, so they cannot be bands; use --page")
+    return parts
+
+
+def _every(document: Document, pages_as_bands: bool) -> list[Page]:
     count = document.n_pages
     if count > 1 and not pages_as_bands:
         what = f"{count} pages: {document.axes}" if document.axes else f"{count} pages or frames"
@@ -98,10 +103,7 @@ def chosen_pages(document: Document, page: int | None, pages_as_bands: bool) -> 
         )
     if count > MAX_BANDS:
         raise SegkitError(f"{count} pages are over the limit of {MAX_BANDS} bands; use --page")
-    parts = [part for number in range(count) for part in document.page(number)]
-    if len({(part.width, part.height) for part in parts}) > 1:
-        raise SegkitError("the pages differ in size, so they cannot be bands; use --page")
-    return parts
+    return [part for number in range(count) for part in document.page(number)]
 
 
 def _numbered(document: Document, page: int) -> list[Page]:

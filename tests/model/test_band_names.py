@@ -42,7 +42,7 @@ def test_bands_are_matched_in_any_order_and_results_keep_the_inputs(whiten, writ
     assert np.array_equal(seg.render(), right.render()[..., ORDER])
     lazy = ApplyModel(model).segment_tiles(ReadOptions().tiled(other))
     assert lazy.table() == seg.table()
-    assert np.array_equal(lazy.labels, right.labels)
+    assert np.array_equal(np.asarray(lazy.labels), right.labels)
 
 
 @pytest.mark.parametrize("names", [["blue", "green", "red", "swir"], ["nir"] * 4])

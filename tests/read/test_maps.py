@@ -295,3 +295,11 @@ def test_every_layout_of_a_geotiff(dtype, interleave, layout):
     image, got = read("a.tif")
     assert np.array_equal(got, bands)
     assert np.array_equal(image.valid, bands[0] > 0)
+
+
+def test_header_in_latin_1():
+    write("a.dat", BANDS[:2], driver="ENVI", tags={"descriptions": ("0.4 um", "0.8 um")})
+    Path("a.dat.aux.xml").unlink()
+    assert read("a.dat")[0].band_names == ("0.4 um", "0.8 um")
+    Path("a.hdr").write_bytes(Path("a.hdr").read_bytes().replace(b" um", b" \xb5m"))
+    assert np.array_equal(read("a.dat")[1], BANDS[:2])

@@ -125,7 +125,10 @@ def _is_alpha(dataset: Any, path: Path, directory: int, band: int, whole: Array 
 
 
 def _band_names(dataset: Any) -> tuple[str, ...] | None:
-    names = tuple(name or "" for name in dataset.descriptions)
+    try:
+        names = tuple(name or "" for name in dataset.descriptions)
+    except UnicodeDecodeError:  # rasterio cannot hand over names in an older encoding.
+        return None
     invented = _INVENTED_NAMES.get(dataset.driver, "")
     return None if all(n == invented.format(i) for i, n in enumerate(names, 1)) else names
 
