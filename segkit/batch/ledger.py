@@ -77,6 +77,8 @@ class Ledger:
         return None
 
     def _stored(self, path: Path) -> str:
+        if path.parts[: len(self._folder.parts)] == self._folder.parts:  # Far the quicker way.
+            return "/".join(path.parts[len(self._folder.parts) :])
         is_same_drive = path.drive == self._folder.drive
         return Path(os.path.relpath(path, self._folder) if is_same_drive else path).as_posix()
 

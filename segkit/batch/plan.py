@@ -14,6 +14,7 @@ from segkit.export.atomic import check_writable
 from segkit.export.drafts import remove_stale_drafts
 from segkit.export.guard import Guard
 from segkit.read.inputs import Input, Inputs
+from segkit.read.sidecars import with_sidecars
 from segkit.read.video import is_video
 from segkit.support.text import about_file, printable
 
@@ -74,7 +75,7 @@ def check_targets(targets: Iterable[Path], inputs: Iterable[Path], *, may_exist:
     If all is well, the drafts that killed runs left beside the outputs are removed.
     """
     targets, inputs = list(targets), list(inputs)
-    guard = Guard(inputs)
+    guard = Guard(with_sidecars(inputs))
     seen: set[str] = set()
     existing = []
     for target in targets:

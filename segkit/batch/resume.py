@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import time
 from collections import defaultdict
@@ -57,7 +58,7 @@ class OwnFiles:
         # One picture is quickly made again, so it is spared a hidden file.
         self._is_recorded = inputs.is_several or outputs.skip_existing
         self._unrecorded: defaultdict[Path, dict[Path, Entry]] = defaultdict(dict)
-        self._recorded_at = time.monotonic()
+        self._recorded_at = -math.inf  # The first file tells a later run of this one's options.
 
     def wanted(self, sources: list[Source], plans: list[Targets]) -> list[Wanted]:
         """Return what is to be written for each input, or refuse to resume."""
@@ -96,8 +97,9 @@ class OwnFiles:
         for kind, stamp in stamps.items() if self._is_recorded else ():
             entry = Entry(stamp, self._recipes[kind], {source.item.full_path: Part(source.stamp)})
             self._unrecorded[self._homes[kind]][Path(os.path.realpath(written[kind]))] = entry
-        if time.monotonic() - self._recorded_at > _SECONDS_BETWEEN_RECORDS:
+        if stamps and time.monotonic() - self._recorded_at > _SECONDS_BETWEEN_RECORDS:
             self.record()
+            self._recorded_at = time.monotonic()
 
     def record(self) -> None:
         while self._unrecorded:
@@ -105,7 +107,6 @@ class OwnFiles:
             with editing_ledger(folder) as ledger:
                 for target, entry in entries.items():
                     ledger.put(target, entry)
-        self._recorded_at = time.monotonic()
 
     def _verdict(self, source: Source, kind: str, target: Path, entries: dict[Path, Entry]) -> str:
         """Return "keep", "redo", or "check" for a file that must come out as it is."""

@@ -10,6 +10,7 @@ from typing import Any
 
 from segkit.cli.ending import obey_signals
 from segkit.cli.terminal import complain
+from segkit.support.cores import usable_cores
 
 MAY_FORK = "may fork"
 """click's `context.obj` where the command owns its process, and the system forks safely."""
@@ -28,6 +29,7 @@ def prepare() -> None:
     atexit.register(gc.freeze)
     # No command needs BLAS threads, which spin on the cores that the work needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("VIPS_CONCURRENCY", str(usable_cores()))  # It knows of no CPU quota.
 
 
 def announce_compiling() -> None:

@@ -13,7 +13,7 @@ from segkit.cluster.moments import Moments, rounding_noise
 from segkit.errors import SegkitError
 from segkit.support import checks
 from segkit.support.arrays import Array, Floats, Labels, Planes
-from segkit.support.parallel import map_chunks
+from segkit.support.parallel import MOST_WORK_PER_CALL, map_chunks
 
 _CHUNK = 1 << 14
 # Where a class shows no spread, it is given this share of the deviation of all the points.
@@ -103,7 +103,9 @@ class BayesClassifier(Estimator):
         def work_on_chunk(start: int, stop: int) -> Array:
             return work(np.array(points[start:stop].T, np.float64, order="C"))
 
-        return np.concatenate(map_chunks(work_on_chunk, len(points), _CHUNK))
+        work_per_point = len(self.classes_) * points.shape[1] ** 2
+        chunk = min(_CHUNK, 256 + 8 * MOST_WORK_PER_CALL // work_per_point)
+        return np.concatenate(map_chunks(work_on_chunk, len(points), chunk))
 
     def _checked_priors(self, class_weights: Floats) -> Floats:
         if self.priors is True:

@@ -19,9 +19,9 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     The hidden name has the same suffix, for writers that choose their format by it.
     """
     target = Path(os.path.realpath(path))  # A link keeps pointing at the new file.
-    draft = drafts.draft_for(target, Path(path).suffix)
     with about_file(path):
         check_writable(target)
+        draft = drafts.draft_for(target, Path(path).suffix)
     with system_errors(path, "cannot write: "):
         try:
             drafts.unfinished.add(draft)

@@ -7,6 +7,7 @@ import time
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 _NAME = re.compile(r"\.segkit-(?:(?P<host>[0-9a-f]{8})-(?P<pid>\d+)-)?[0-9a-f]{12}(\..*)?")
@@ -19,17 +20,28 @@ unfinished: set[Path] = set()
 
 
 def draft_for(target: Path, suffix: str) -> Path:
-    """Return a new hidden name beside `target`, which tells what process writes there."""
+    """Return a new hidden name beside `target`, which tells what process writes there.
+
+    The first in a folder also removes the stale ones.
+    """
+    _clear_once(target.parent)
     return target.with_name(f".segkit-{_HOST}-{os.getpid()}-{os.urandom(6).hex()}{suffix}")
 
 
 def remove_stale_drafts(targets: Iterable[Path]) -> None:
     """Remove what killed processes left beside these files."""
-    for folder in {Path(os.path.realpath(target)).parent for target in targets}:
-        for draft in folder.glob(".segkit-*"):
-            with suppress(OSError):
-                if (name := _NAME.fullmatch(draft.name)) and _is_stale(draft, name):
-                    draft.unlink()
+    for folder in {(Path(os.path.realpath(t)) if t.is_symlink() else t).parent for t in targets}:
+        _clear(folder)
+
+
+def _clear(folder: Path) -> None:
+    for draft in folder.glob(".segkit-*"):
+        with suppress(OSError):
+            if (name := _NAME.fullmatch(draft.name)) and _is_stale(draft, name):
+                draft.unlink()
+
+
+_clear_once = cache(_clear)
 
 
 def _is_stale(draft: Path, name: re.Match[str]) -> bool:

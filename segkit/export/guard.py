@@ -4,21 +4,19 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
-from itertools import chain
 from pathlib import Path
 
 from segkit.errors import SegkitError
-from segkit.read.sidecars import sidecars_of
+from segkit.read.sidecars import with_sidecars
 from segkit.support.arrays import FilePath
 from segkit.support.text import about_file
 
 
 class Guard:
-    """Protects files, their sidecars, and all that lies within one that is a folder, like Zarr."""
+    """Protects files, and all that lies within one that is a folder, as a Zarr array is."""
 
     def __init__(self, inputs: Iterable[Path]) -> None:
-        sidecars = sidecars_of(inputs)
-        self._inputs = set(map(_identity, chain(sidecars, *sidecars.values()))) - {None}
+        self._inputs = set(map(_identity, inputs)) - {None}
         self._is_input_folder = cache(lambda folder: _identity(folder) in self._inputs)
 
     def check(self, target: Path) -> None:
@@ -35,9 +33,12 @@ class Guard:
 def not_an_input(path: FilePath, inputs: Iterable[Path]) -> FilePath:
     """Return the path for a result, unless it is one of its `inputs` or holds a model."""
     with about_file(path):
-        if Path(path).exists():
-            Guard(inputs).check(Path(path))
-        if _is_model(Path(path)):
+        if not (target := Path(path)).is_file():
+            return path
+        # No result has a sidecar's suffix, so only a link is worth listing a folder for.
+        is_link = target.is_symlink() or target.stat().st_nlink > 1
+        Guard(with_sidecars(inputs) if is_link else inputs).check(target)
+        if _is_model(target):
             raise SegkitError("this is a model, and is never overwritten; choose another name")
     return path
 
@@ -56,10 +57,8 @@ def not_an_image(path: FilePath) -> FilePath:
 
 
 def _is_model(path: Path) -> bool:
-    with suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as file:
-                return b'"segkit model"' in file.read(64)
+    with suppress(OSError), path.open("rb") as file:
+        return b'"segkit model"' in file.read(64)
     return False
 
 

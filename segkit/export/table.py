@@ -10,7 +10,7 @@ import pickle
 import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -125,15 +125,12 @@ def read_table(path: Path, whole_numbers: Sequence[str]) -> Iterator[dict[str, l
             while batch := list(islice(rows, ROWS_PER_BATCH)):
                 names = dict.fromkeys(name for row in batch for name in row)
                 for row in batch:
-                    if not isinstance(row["file"], str) or not all(
-                        float(row[name]).is_integer() for name in whole_numbers
-                    ):
-                        raise ValueError
+                    _check_row(row, whole_numbers)
                 yield {name: [row.get(name) for row in batch] for name in names}
         except (ValueError, LookupError, TypeError, csv.Error) as error:
-            cause = f" ({error})" if isinstance(error, SegkitError) else ""
-            if isinstance(error, UnicodeError):
-                cause = " (it is not in UTF-8)"
+            is_telling = isinstance(error, SegkitError | json.JSONDecodeError | csv.Error)
+            cause = f" ({error})" if is_telling else ""
+            cause = " (it is not in UTF-8)" if isinstance(error, UnicodeError) else cause
             raise SegkitError(
                 f"rows cannot be added, since this is not a table as segkit wrote it{cause}; "
                 "choose another name"
@@ -145,6 +142,16 @@ def _check_header(header: list[str], needed: list[str]) -> None:
         raise SegkitError(f"its first line must name {', '.join(needed)}, with commas between")
     if len(set(header)) < len(header):
         raise SegkitError("two columns have the same name")
+
+
+def _check_row(row: dict[str, Any], whole_numbers: Sequence[str]) -> None:
+    if not isinstance(row["file"], str):
+        raise SegkitError("a row has no file")
+    for name in whole_numbers:
+        with suppress(ValueError, TypeError):
+            if float(row[name]).is_integer():
+                continue
+        raise SegkitError(f"the {name} {row[name]!r} of {row['file']!r} is no whole number")
 
 
 def _csv_rows(file: io.TextIOBase, header: list[str]) -> Iterator[dict[str, Any]]:

@@ -14,7 +14,7 @@ from segkit.filters.search import PaddedImage, Patch, SearchWindow
 from segkit.image import Image, as_image, color
 from segkit.support import checks
 from segkit.support.arrays import Array, Floats, Mask
-from segkit.support.parallel import map_items
+from segkit.support.parallel import MOST_WORK_PER_CALL, map_items
 
 LARGEST_FULL_RADIUS = 31
 """A wider window takes every second pixel, or third, and so on, which bounds the time."""
@@ -125,7 +125,8 @@ def _filter_fully(image: Image, space: str, window: SearchWindow) -> Array:
             out[*patch, channel][where] = values
 
     map_items(convert, padded.patches(_PIXELS_PER_CONVERSION))
-    map_items(climb, padded.patches(_CHUNK))
+    work_per_pixel = n_planes * (2 * window.radius + 1) ** 2 // 4
+    map_items(climb, padded.patches(min(_CHUNK, MOST_WORK_PER_CALL // work_per_pixel)))
     return out
 
 

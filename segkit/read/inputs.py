@@ -3,14 +3,14 @@
 import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, takewhile
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from segkit.errors import SegkitError
 from segkit.read.files import is_image
 from segkit.read.listing import PassedOver, list_folder
-from segkit.read.sidecars import sidecars_of
+from segkit.read.sidecars import with_sidecars
 from segkit.read.zarr import is_zarr
 from segkit.support.signature import is_signed
 from segkit.support.text import about_file
@@ -97,7 +97,7 @@ def images_in(folder: Path, *, recursive: bool, skipped: Collection[Path] = ()) 
 
 def _counted(others: list[tuple[Path, str]], taken: dict[Path, Path]) -> PassedOver:
     passed_over = PassedOver()
-    sidecars = set(chain(*sidecars_of(taken.values()).values())) if others else ()
+    sidecars = set(with_sidecars(taken.values())) if others else ()
     for path, sort in dict(others).items():
         if path not in sidecars and _absolute(path) not in taken:
             passed_over[sort] += 1

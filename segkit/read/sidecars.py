@@ -27,3 +27,7 @@ def sidecars_of(images: Iterable[Path]) -> dict[Path, list[Path]]:
         return [image.with_name(present[name]) for name in names if name in present]
 
     return {image: of(image) for image in images}
+
+
+def with_sidecars(images: Iterable[Path]) -> list[Path]:
+    return [path for image, own in sidecars_of(images).items() for path in (image, *own)]

@@ -215,3 +215,19 @@ def test_an_image_without_objects_is_counted_and_resumes(suffix):
 def test_counts_give_the_settings():
     run("meanshift in/a.png --bandwidth 3 --counts n.csv")
     assert [(row["count"], row["bandwidth"]) for row in rows("n.csv")] == [("2", "3.0")]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (b"file;label;area\n", "with commas between"),
+        (b'file,label,area\nin/a.png,1,"1,437"\n', "the area '1,437' of 'in/a.png'"),
+        (b"file,label,area\ncaf\xe9.png,1,5\n", "not in UTF-8"),
+        (b"file,label,area\nTotal,0,16\n", "its part for Total"),
+    ],
+)
+def test_a_table_that_a_spreadsheet_reshaped_is_refused_with_the_cause(text, words):
+    run(FIRST)
+    Path("t.csv").write_bytes(text)
+    assert words in run(AGAIN, status=1).stderr
+    assert Path("t.csv").read_bytes() == text

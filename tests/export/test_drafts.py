@@ -28,3 +28,10 @@ def test_the_next_run_removes_only_the_drafts_of_dead_runs(tmp_path, monkeypatch
         run("kmeans a.png -k 2 -o out")
     left = {path.name for path in Path("out").iterdir()}
     assert left == {"a.png", "live.png", ".segkit-notes", elsewhere[1].name}
+
+
+def test_saving_from_python_removes_them_too(tmp_path):
+    (tmp_path / ".segkit-0123456789ab.png").touch()
+    with atomic_file(tmp_path / "a.png"):
+        pass
+    assert [path.name for path in tmp_path.iterdir()] == ["a.png"]
