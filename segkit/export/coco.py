@@ -116,13 +116,19 @@ def read_coco(path: Path) -> list[CocoImage]:
             for annotation in whole["annotations"]:
                 del annotation["id"]
                 part, name = parts[annotation.pop("image_id")], names[annotation.pop("category_id")]
-                part.annotations.append((name, json.dumps(annotation)[1:-1]))
+                part.annotations.append((name, _fields_of(annotation)))
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise SegkitError(
                 "images cannot be added, since this is not a COCO file as segkit wrote it; "
                 "choose another name"
             ) from error
     return list(parts.values())
+
+
+def _fields_of(annotation: Record) -> str:
+    """Return an annotation as `CocoImage.of` spells it."""
+    shape = json.dumps(annotation.pop("segmentation"), separators=(",", ":"))
+    return f'{json.dumps(annotation)[1:-1]}, "segmentation": {shape}'
 
 
 def _categories(seg: Measurements) -> list[Record]:
