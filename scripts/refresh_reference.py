@@ -35,6 +35,7 @@ _INTERNAL = {
         "segment",
         "segment_tiles",
         "shapes",
+        "reach",
         "spread",
     ),
     *("masked", "require_pixels", "samples", "valid_in"),

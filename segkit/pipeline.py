@@ -29,6 +29,7 @@ def segment(
     space: str | None = None,
     spatial_weight: float = 0.0,
     whiten: bool = False,
+    texture: bool = False,
     exact: bool = False,
     min_size: int = 1,
     channels: str | None = None,
@@ -50,6 +51,8 @@ def segment(
         spatial_weight: For clusters: adds position to colour. At 1, crossing the longer side
             counts as much as going from black to white. More gives more compact clusters.
         whiten: For clusters: measure Mahalanobis distance, by whitening the features first.
+        texture: For clusters: describe a pixel by its surroundings, in place of its own colour:
+            the smoothed colour, and filter energies at three scales.
         exact: For clusters: fit on every pixel rather than on a summary of them. Far slower.
         min_size: Connected pieces of fewer pixels join a neighbour.
         channels: "rgb" or "bands", for an array that is not in OpenCV's order.
@@ -78,6 +81,7 @@ def segment(
         space=space,
         spatial_weight=spatial_weight,
         whiten=whiten,
+        texture=texture,
         exact=exact,
         min_size=min_size,
         **options,
@@ -141,6 +145,7 @@ def pixel_features(
     spatial_weight: float = 0.0,
     *,
     whiten: bool = False,
+    texture: bool = False,
     channels: str | None = None,
     mask: ArrayLike | None = None,
     value_range: tuple[float, float] | None = None,
@@ -148,7 +153,8 @@ def pixel_features(
     """Return the points that `segment` clusters. The arguments mean what they do there.
 
     Returns:
-        (N, D) floats: one point per valid pixel, row by row. Colour comes first, then x and y.
+        (N, D) floats: one point per valid pixel, row by row. Colour comes first, then any
+        texture, then x and y.
 
     Example:
         >>> black_and_white = np.array([[0, 255]], np.uint8)
@@ -157,4 +163,4 @@ def pixel_features(
                [100.,  75.,  25.]], dtype=float32)
     """
     checked = ReadOptions(mask=mask, channels=channels, value_range=value_range).image(image)
-    return features_of(checked, space, spatial_weight, whiten).all().T
+    return features_of(checked, space, spatial_weight, whiten, texture).all().T

@@ -20,6 +20,7 @@ def crosscheck(
     space: str | None = None,
     spatial_weight: float = 0.0,
     whiten: bool = False,
+    texture: bool = False,
     channels: str | None = None,
     mask: ArrayLike | None = None,
     value_range: tuple[float, float] | None = None,
@@ -37,7 +38,9 @@ def crosscheck(
         >>> segkit.crosscheck(np.random.default_rng(0).random((500, 2)), k=4).agrees
         True
     """
-    features = features_if_image(data, space, spatial_weight, whiten, channels, mask, value_range)
+    features = features_if_image(
+        data, space, spatial_weight, whiten, texture, channels, mask, value_range
+    )
     if features is None:
         return on_points.crosscheck(checked_points(data, whiten), k, seed)
 

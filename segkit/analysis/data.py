@@ -21,6 +21,7 @@ def features_if_image(
     space: str | None,
     spatial_weight: float,
     whiten: bool,
+    texture: bool,
     channels: str | None,
     mask: ArrayLike | None,
     value_range: tuple[float, float] | None,
@@ -28,10 +29,14 @@ def features_if_image(
     """Return the features of an image, or None for points."""
     if is_surely_image(data) or checks.numbers("the data", data).ndim > 2:  # type: ignore[arg-type]
         image = ReadOptions(mask=mask, channels=channels, value_range=value_range).image(data)
-        return features_of(image, space, spatial_weight, whiten)
-    if spatial_weight or any(given is not None for given in (space, channels, mask, value_range)):
+        return features_of(image, space, spatial_weight, whiten, texture)
+    if (
+        spatial_weight
+        or texture
+        or any(given is not None for given in (space, channels, mask, value_range))
+    ):
         raise SegkitError(
-            "a 2-D array is taken for points, which have no colour space, position or mask; "
+            "a 2-D array is taken for points, which have no space, texture, position or mask; "
             "give a grey image as gray[..., None]"
         )
     return None

@@ -22,6 +22,7 @@ def elbow(
     space: str | None = None,
     spatial_weight: float = 0.0,
     whiten: bool = False,
+    texture: bool = False,
     channels: str | None = None,
     mask: ArrayLike | None = None,
     value_range: tuple[float, float] | None = None,
@@ -49,7 +50,9 @@ def elbow(
         Thorndike, "Who belongs in the family?", 1953.
     """
     ks = on_points.checked_ks(ks)
-    features = features_if_image(data, space, spatial_weight, whiten, channels, mask, value_range)
+    features = features_if_image(
+        data, space, spatial_weight, whiten, texture, channels, mask, value_range
+    )
     if features is None:
         return on_points.elbow(checked_points(data, whiten, sample_weight), ks, sample_weight)
     if sample_weight is not None:

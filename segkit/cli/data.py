@@ -48,7 +48,7 @@ def read(source: Path, reading: ReadOptions, features: dict[str, Any]) -> Data:
     if source.suffix.lower() not in SUFFIXES:
         return Data(reading.image(source))
     is_plain = reading == type(reading)(bands=reading.bands)
-    if not is_plain or features["space"] or features["spatial_weight"]:
+    if not is_plain or any(features[name] for name in ("space", "spatial_weight", "texture")):
         raise click.UsageError("a table of points takes only --bands, for columns, and --whiten")
     points = read_points(source, reading.bands)
     return Data(points.values, points)

@@ -34,9 +34,10 @@ if TYPE_CHECKING:
 @click.option(
     "--scribbles",
     type=options.PATH,
-    metavar="FILE",
+    metavar="PATH",
     multiple=True,
-    help="Learn the classes from strokes, a colour for each. Give one for each input, in order.",
+    help="Learn the classes from strokes, a colour for each. Give a file for each input, in order, "
+    "or a folder in which some inputs have one under their own stem.",
 )
 @options.force_option
 @options.kmeans_options
@@ -67,7 +68,7 @@ def command(
     from segkit.cli.scheduler import connected_workers
     from segkit.cli.terminal import ProgressBar
     from segkit.export import formats
-    from segkit.model.fitting import fit_sources, teach
+    from segkit.model.fitting import fit_sources
     from segkit.read.inputs import find_inputs
     from segkit.read.masks import mask_files
 
@@ -76,13 +77,15 @@ def command(
     targets = [output, *filter(None, [sheet])]
     for path, allowed in zip(targets, (formats.MODEL, formats.PLOT), strict=False):
         allowed.of(path)
-    aids = [*scribbles, *mask_files(reading.mask)]
+    aids = [path for place in (*scribbles, reading.mask) for path in mask_files(place)]
     listed = find_inputs(inputs, recursive=running.recursive, ignored=[output, *aids])
     sources = [item.path for item in listed.found]
     check_targets(targets, [*sources, *aids], may_exist=force)
     note_passed_over(listed, running)
 
     if scribbles:
+        from segkit.model.teaching import teach
+
         model = teach(sources, scribbles, reading, features)
     else:
         if running.scheduler:  # Its workers have another working folder.

@@ -128,6 +128,7 @@ feature_options = option_group(
            help="The colour space.  [default: lab; bands for plain bands]"),
     option("--spatial-weight", type=NOT_NEGATIVE, default=0.0,
            metavar="W", help="Add position. At 1, the longer side counts like black to white."),
+    option("--texture", is_flag=True, help="Describe a pixel by its surroundings, not its colour."),
     option("--whiten", is_flag=True, help="Measure Mahalanobis distance."),
 )
 

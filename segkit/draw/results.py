@@ -181,7 +181,11 @@ def _in_three_dimensions_at_most(cloud: Cloud, space: FeatureSpace) -> Cloud:
         return cloud
     if space.whitening is not None:  # Every direction is as wide as the next.
         return cloud.on_axes(np.sort(np.argsort(cloud.centers.var(axis=0))[-3:]))
-    return cloud.on_axes(np.arange(3)) if space.n_channels == 3 else cloud.on_principal_axes(3)
+    return (
+        cloud.on_axes(np.arange(3))
+        if space.n_channels == 3 and not space.texture
+        else cloud.on_principal_axes(3)
+    )
 
 
 def _n_views(cloud: Cloud) -> int:

@@ -6,16 +6,20 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import chain
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from segkit.features.bank import Filters
 from segkit.features.space import FeatureSpace
 from segkit.image import Image
 from segkit.image.tiles import Tile
 from segkit.kernels import features as kernels
 from segkit.support.arrays import Array, Planes
 from segkit.support.parallel import map_chunks, threads
+
+if TYPE_CHECKING:
+    from segkit.features.texture import Responses
 
 Result = TypeVar("Result")
 
@@ -34,17 +38,26 @@ class PixelFeatures:
     space: FeatureSpace
     ignores_strays: bool = False
     """Whether a hot or dead pixel gets the features of its neighbours."""
+    responses: Responses | None = None
+    """To the space's texture filters."""
 
     @classmethod
-    def of(cls, image: Image, space: FeatureSpace) -> PixelFeatures:
-        return cls(Tile.whole(image), space)
+    def of(
+        cls, tile: Image | Tile, space: FeatureSpace, ignores_strays: bool = False
+    ) -> PixelFeatures:
+        tile = tile if isinstance(tile, Tile) else Tile.whole(tile)
+        # Searched for here, and not by each thread.
+        ignores_strays = ignores_strays and tile.image.cleaned is not tile.image
+        return cls(tile, space, ignores_strays, responses_of(tile.image, space.texture))
 
     @property
     def image(self) -> Image:
         return self.tile.image
 
     def values(self, where: slice | Array) -> Array:
-        """Return the (N, C) pixel values that the features at these flat positions come from."""
+        """Return what the features at these flat positions are made from: (N, C) or (N, R)."""
+        if self.responses is not None:
+            return self.responses.at(where).T
         return (self.image.cleaned if self.ignores_strays else self.image).samples(where)
 
     def at(self, where: slice | Array) -> Planes:
@@ -81,6 +94,14 @@ class PixelFeatures:
         least = _VALUES_PER_CHUNK // max(len(self.space.axes), 3)
         # Threads wait for each other between kernels, so a large image gets longer chunks.
         return min(max(self.image.n_pixels // 16, least), 2 * least)
+
+
+def responses_of(image: Image, filters: Filters) -> Responses | None:
+    if not filters:
+        return None
+    from segkit.features.texture import Responses  # Only texture needs OpenCV.
+
+    return Responses.of(image.cleaned, filters)
 
 
 def places_in(tile: Tile, where: slice | Array) -> Planes:

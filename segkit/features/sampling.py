@@ -9,7 +9,6 @@ from segkit.cluster.importance import Importance, pilot_size, spread_positions
 from segkit.features.pixels import PixelFeatures
 from segkit.features.space import FeatureSpace
 from segkit.image import Image
-from segkit.image.tiles import Tile
 from segkit.support.arrays import Array, Floats, Planes
 
 _WHITENING_SAMPLE_SIZE = 1 << 15
@@ -53,12 +52,16 @@ def sample_pixels(features: PixelFeatures, size: int, n_clusters: int = 8) -> Sa
 
 
 def features_of(
-    image: Image, space: str | None = None, spatial_weight: float = 0.0, whiten: bool = False
+    image: Image,
+    space: str | None = None,
+    spatial_weight: float = 0.0,
+    whiten: bool = False,
+    texture: bool = False,
 ) -> PixelFeatures:
     """Return the features that these options ask for. Whitening is fitted on a sample."""
     image = image.require_pixels()
-    plain = FeatureSpace.of(image, space, spatial_weight)
-    features = PixelFeatures(Tile.whole(image), plain, ignores_strays=image.cleaned is not image)
+    plain = FeatureSpace.of(image, space, spatial_weight, texture)
+    features = PixelFeatures.of(image, plain, ignores_strays=True)
     if not whiten:
         return features
     sample = sample_pixels(features, _WHITENING_SAMPLE_SIZE)

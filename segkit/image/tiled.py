@@ -75,9 +75,9 @@ class TiledImage:
         job = TileJob(work, self.shape, margin, self.header.stated_range)
         return self._run(job, self.windows() if where is None else where)
 
-    def lazy_labels(self, label_tile: Callable[[Tile], Labels]) -> Any:
-        """Return the Dask array of every tile's labels."""
-        job = TileJob(label_tile, self.shape, 0, self.header.stated_range)
+    def lazy_labels(self, label_tile: Callable[[Tile], Labels], margin: int) -> Any:
+        """Return the Dask array of every tile's labels. With a margin, tiles are `windows()`."""
+        job = TileJob(label_tile, self.shape, margin, self.header.stated_range)
         return lazy_windows(partial(job.on_window, self.read), self.shape, self.chunks)
 
     @property

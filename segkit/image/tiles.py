@@ -38,14 +38,16 @@ class Window(NamedTuple):
             )
         )
 
+    def moved(self, right: int, down: int) -> Window:
+        rows, columns = self
+        return Window(
+            slice(rows.start + down, rows.stop + down),
+            slice(columns.start + right, columns.stop + right),
+        )
+
     def within(self, outer: Window) -> Window:
         """Return the same pixels, counted from another window's corner."""
-        return Window(
-            *(
-                slice(side.start - around.start, side.stop - around.start)
-                for side, around in zip(self, outer, strict=True)
-            )
-        )
+        return self.moved(-outer.columns.start, -outer.rows.start)
 
 
 def windows(shape: tuple[int, ...], tile_shape: tuple[int, int]) -> Iterator[Window]:
@@ -89,10 +91,5 @@ class Tile(NamedTuple):
 
     def part(self, window: Window) -> Tile:
         """Return a window of `image` as a tile of its own."""
-        left, top = self.window.origin
-        rows, columns = window
-        place = Window(
-            slice(top + rows.start, top + rows.stop),
-            slice(left + columns.start, left + columns.stop),
-        )
+        place = window.moved(*self.window.origin)
         return Tile(cropped(self.image, window), place, place, self.whole_shape)

@@ -63,7 +63,8 @@ def recalling(classify: Classify, n_labels: int) -> Classify:
         image, space = features.image, features.space
         n_bits = _BITS_BY_PIXEL_TYPE.get((image.pixels.dtype.type, image.n_channels))
         n_asked = max(n_seen, image.n_pixels)
-        if n_bits is None or space.spatial_weight or n_asked < _WORTH_A_TABLE * 2**n_bits:
+        is_by_color = not (space.spatial_weight or space.texture)
+        if n_bits is None or not is_by_color or n_asked < _WORTH_A_TABLE * 2**n_bits:
             classify(features, where, labels)
             return
         table, codes = table_for(n_bits, space.value_range), np.empty(len(labels), np.uint32)

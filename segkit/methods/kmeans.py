@@ -64,10 +64,11 @@ class KMeans(on_points.KMeans):
         space: str | None = None,
         spatial_weight: float = 0.0,
         whiten: bool = False,
+        texture: bool = False,
         exact: bool = False,
         min_size: int = 1,
     ) -> Segmentation:
-        seg = self.cluster_pixels(features_of(image, space, spatial_weight, whiten), exact)
+        seg = self.cluster_pixels(features_of(image, space, spatial_weight, whiten, texture), exact)
         return without_specks(seg, min_size, renumber=isinstance(self.init, str))
 
     def cluster_pixels(self, features: PixelFeatures, exact: bool = False) -> Segmentation:

@@ -70,10 +70,11 @@ class MeanShift(on_points.MeanShift):
         space: str | None = None,
         spatial_weight: float = 0.0,
         whiten: bool = False,
+        texture: bool = False,
         exact: bool = False,
         min_size: int = 1,
     ) -> Segmentation:
-        features = features_of(image, space, spatial_weight, whiten)
+        features = features_of(image, space, spatial_weight, whiten, texture)
         sample = _sample(features, SAMPLE_SIZE)
         climb = self._climb(features.space, *sample)
         if exact or self.exact:

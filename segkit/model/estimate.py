@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from copy import copy
 
 import numpy as np
 
 from segkit.cluster.bayes import BayesClassifier, invertible_covariances
+from segkit.cluster.mixture import Mixture
 from segkit.cluster.moments import Moments
 from segkit.draw.palette import distinct_colors
 from segkit.errors import SegkitError
@@ -17,9 +17,12 @@ from segkit.image.color import hex_colors
 from segkit.methods.kmeans import KMeans
 from segkit.methods.meanshift import MeanShift
 from segkit.model.classes import MAX_CLUSTERS, Cluster, default_name
-from segkit.model.classifier import gaussians_of
+from segkit.model.classifier import one_each
 from segkit.model.model import Model
+from segkit.model.patches import Patch
 from segkit.model.pool import Pixels
+from segkit.model.selection import choose
+from segkit.support import checks
 from segkit.support.arrays import Array, Floats, Labels, Planes
 
 # Every cluster is widened by this share of the range from black to white: a change that is
@@ -29,11 +32,11 @@ _KNOWN_SHARE = 0.996
 
 
 def feature_space(
-    pixels: Pixels, space: str | None, spatial_weight: float, whiten: bool
+    pixels: Pixels, space: str | None, spatial_weight: float, whiten: bool, texture: bool
 ) -> FeatureSpace:
     if space == "bands" and pixels.kind.channels == "color":
         space = "rgb"  # The same values, in an order that holds for BGR and RGB input alike.
-    plain = FeatureSpace.of(pixels.image, space, spatial_weight)
+    plain = FeatureSpace.of(pixels.image, space, spatial_weight, texture)
     return whitened(plain, pixels.planes(plain).T, pixels.weights) if whiten else plain
 
 
@@ -52,37 +55,36 @@ def cluster_model(pixels: Pixels, space: FeatureSpace, method: KMeans | MeanShif
     moments = Moments.of(planes.T, pixels.weights, labels)
     shapes = moments.means, _covariances(moments, space)
     clusters = _described(pixels, labels, *shapes, _default_colors(len(moments.means)))
-    distance = _unknown_distance(clusters, planes, pixels.weights)
+    distance = _unknown_distance(one_each(clusters), planes, pixels.weights)
     return Model(pixels.kind, space, clusters, landmarks, distance)
 
 
 def taught_model(
     pixels: Pixels,
     space: FeatureSpace,
-    strokes: Pixels,
+    patches: Sequence[Patch],
     labels: Labels,
     colors: Sequence[str] | None,
-    method: BayesClassifier,
+    plain: BayesClassifier | None,
+    needs_texture: bool,
 ) -> Model:
-    """Learn from scribbled pixels, `strokes`; `pixels` are a sample of the whole images."""
-    points, weights = strokes.planes(space).T, strokes.weights
-    bayes = copy(method).fit(points, labels, weights)
-    # A rough stroke strays into its neighbours, so what one fit disowns is left out of the next.
-    for _ in range(2):
-        is_own = bayes.predict(points) == labels
-        is_clear = np.bincount(labels, weights * is_own) > np.bincount(labels, weights) / 2
-        kept_weights = weights * (is_own | ~is_clear[labels])
-        bayes.fit(points, labels, kept_weights)
-    shapes = bayes.means_, bayes.covariances_ + _tolerance(space)
-    colors = colors or _default_colors(len(bayes.means_))
-    taught = _described(strokes._replace(weights=kept_weights), labels, *shapes, colors)
-
-    planes = pixels.planes(space)
-    sizes = np.bincount(gaussians_of(taught).classify(planes)[0], pixels.weights, len(taught))
-    clusters = tuple(c._replace(share=_share(n, sizes)) for c, n in zip(taught, sizes, strict=True))
-    return Model(
-        pixels.kind, space, clusters, None, _unknown_distance(clusters, planes, pixels.weights)
+    """Learn from the strokes in `patches`; `pixels` are a sample of the whole images."""
+    noise = 0 if plain is None else checks.not_negative("noise", plain.noise)
+    floor = _tolerance(space) + noise**2 * np.eye(space.n_dims)
+    mixture, context, validation, areas = choose(
+        patches, labels, space, floor, is_plain=plain is not None, needs_texture=needs_texture
     )
+    strokes = Pixels.joined(
+        [Pixels.at(p.tile, p.positions, np.ones(len(p.codes))) for p in patches]
+    )
+    planes = pixels.planes(space)
+    if areas is None:
+        areas = np.bincount(mixture.predict(planes), pixels.weights, labels.max() + 1)
+    taught = _described(strokes, labels, *mixture.pooled(), colors or _default_colors(len(areas)))
+    clusters = tuple(c._replace(share=_share(n, areas)) for c, n in zip(taught, areas, strict=True))
+    distance = _unknown_distance(mixture, planes, pixels.weights)
+    split = mixture if len(mixture.classes) > len(clusters) else None
+    return Model(pixels.kind, space, clusters, None, distance, split, context, validation)
 
 
 def _covariances(moments: Moments, space: FeatureSpace) -> Floats:
@@ -117,12 +119,12 @@ def _described(
     )
 
 
-def _unknown_distance(clusters: Sequence[Cluster], planes: Planes, weights: Floats) -> float:
+def _unknown_distance(shapes: Mixture, planes: Planes, weights: Floats) -> float:
     """Return what a Gaussian hardly ever exceeds, or more if these pixels have longer tails."""
     # The chi-square distribution's upper one in a million (Wilson and Hilferty, 1931).
     spread = 2 / (9 * len(planes))
     limit = len(planes) * (1 - spread + 4.75 * spread**0.5) ** 3
-    _, squares = gaussians_of(clusters).classify(planes)
+    _, squares = shapes.gaussians.classify(planes)
     if weights[squares <= limit].sum() < _KNOWN_SHARE * weights.sum():
         limit = np.quantile(squares, _KNOWN_SHARE, weights=weights, method="inverted_cdf")
     return round(float(limit) ** 0.5 + 0.005, 2)

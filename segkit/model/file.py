@@ -9,19 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from segkit.cluster.landmarks import Landmarks
+from segkit.cluster.mixture import Mixture
 from segkit.errors import SegkitError
 from segkit.export.atomic import atomic_file
-from segkit.features.space import FeatureSpace
-from segkit.image import color
-from segkit.image.image import MAX_BANDS
-from segkit.image.value_range import ValueRange
-from segkit.model.classes import MAX_CLUSTERS, Cluster
-from segkit.model.classifier import gaussians_of
-from segkit.model.kind import ImageKind
+from segkit.model.fields import checked_fields
 from segkit.model.parameters import Parameters
-from segkit.support import checks
-from segkit.support.arrays import FilePath, Floats
+from segkit.support.arrays import FilePath
 from segkit.support.text import about_file, storable
 
 FORMAT, VERSION = "segkit model", 2
@@ -38,7 +31,7 @@ def write_model(path: FilePath, model: Parameters) -> None:
 
 def _document(model: Parameters) -> dict[str, Any]:
     space, whitening = model.space, model.space.whitening
-    landmarks = model.landmarks
+    landmarks, context = model.landmarks, model.context
     return {
         "format": FORMAT,
         "version": VERSION,
@@ -46,12 +39,33 @@ def _document(model: Parameters) -> dict[str, Any]:
         "features": {
             "space": space.space,
             "spatial_weight": space.spatial_weight,
+            "texture": [str(one) for one in space.texture],
             "whitening": whitening and {"mean": whitening[0], "matrix": whitening[1]},
         },
         "unknown_distance": model.unknown_distance,
         "clusters": [c._replace(name=storable(c.name))._asdict() for c in model.clusters],
         "landmarks": landmarks and {"clusters": landmarks.labels + 1, "points": landmarks.points},
+        "mixture": _mixture_entry(model.mixture),
+        "context": context
+        and {
+            "groups": context.groups + 1,
+            "texture": [str(one) for one in context.texture],
+            "mixture": _mixture_entry(context.mixture),
+            "smoothing": context.smoothing,
+        },
+        "validation": model.validation and model.validation._asdict(),
     }
+
+
+def _mixture_entry(mixture: Mixture | None) -> dict[str, Any] | None:
+    if mixture is None:
+        return None
+    shapes = {
+        "weights": mixture.weights,
+        "means": mixture.means,
+        "covariances": mixture.covariances,
+    }
+    return {"clusters": mixture.classes + 1} | shapes
 
 
 def read_model(path: FilePath) -> dict[str, Any]:
@@ -73,88 +87,7 @@ def read_model(path: FilePath) -> dict[str, Any]:
                 "upgrade segkit"
             )
         try:
-            return _fields(document)
+            return checked_fields(document)
         except (LookupError, TypeError, ValueError, OverflowError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else error
             raise SegkitError(f"the model is damaged ({cause}); fit it again") from error
-
-
-def _fields(document: dict[str, Any]) -> dict[str, Any]:
-    checks.whole_number("version", document["version"])
-    kind = _kind(document["pictures"])
-    space = _space(document["features"], kind, document["pictures"]["value_range"])
-    if not 1 <= len(document["clusters"]) <= MAX_CLUSTERS:
-        raise ValueError(f"it must have 1 to {MAX_CLUSTERS} clusters")
-    clusters = tuple(_cluster(entry, space.n_dims) for entry in document["clusters"])
-    gaussians_of(clusters)  # Refuses a covariance that is not one.
-    entry = document["landmarks"]
-    return {
-        "kind": kind,
-        "space": space,
-        "clusters": clusters,
-        "landmarks": None if entry is None else _landmarks(entry, len(clusters), space.n_dims),
-        "unknown_distance": checks.positive("unknown_distance", document["unknown_distance"]),
-    }
-
-
-def _kind(entry: dict[str, Any]) -> ImageKind:
-    channels = checks.one_of("channels", entry["channels"], ("color", "gray", "bands"))
-    count = checks.whole_number("n_channels", entry["n_channels"])
-    if count != {"color": 3, "gray": 1}.get(channels, min(count, MAX_BANDS)):
-        raise ValueError(f"{channels} cannot have {count} channels")
-    types = [
-        "float",
-        "bool",
-        *(f"{sign}int{bits}" for sign in ("u", "") for bits in (8, 16, 32, 64)),
-    ]
-    sample_type = checks.one_of("sample_type", entry["sample_type"], types)
-    if (names := entry.get("band_names")) is None:  # Version 1 has none.
-        return ImageKind(channels, count, sample_type)
-    if not isinstance(names, list) or [type(name) for name in names] != [str] * count:
-        raise ValueError(f"band_names must be {count} names")
-    return ImageKind(channels, count, sample_type, tuple(names))
-
-
-def _space(entry: dict[str, Any], kind: ImageKind, value_range: Any) -> FeatureSpace:
-    spaces = ["bands"] if kind.channels == "bands" else [*color.SPACES, "bands"]
-    settings = (
-        checks.one_of("space", entry["space"], spaces),
-        kind.n_channels,
-        ValueRange.checked(value_range),
-        checks.not_negative("spatial_weight", entry["spatial_weight"]),
-    )
-    if (whitening := entry["whitening"]) is None:
-        return FeatureSpace(*settings)
-    n_axes, n_dims = len(FeatureSpace(*settings).axes), len(whitening["matrix"][0])
-    matrix = _numbers(whitening, "matrix", n_axes, n_dims)
-    return FeatureSpace(*settings, (_numbers(whitening, "mean", n_axes), matrix))
-
-
-def _cluster(entry: dict[str, Any], n_dims: int) -> Cluster:
-    if not isinstance(entry["name"], str) or not entry["name"].strip():
-        raise ValueError("a cluster's name must be text")
-    for key in ("color", "mean_color"):
-        if not re.fullmatch("#[0-9a-fA-F]{6}", str(entry[key])):
-            raise ValueError(f"{key} must be #rrggbb, not {entry[key]!r}")
-    return Cluster(
-        entry["name"],
-        entry["color"],
-        entry["mean_color"],
-        checks.not_negative("share", entry["share"]),
-        _numbers(entry, "mean", n_dims),
-        _numbers(entry, "covariance", n_dims, n_dims),
-    )
-
-
-def _landmarks(entry: dict[str, Any], n_clusters: int, n_dims: int) -> Landmarks:
-    if set(entry["clusters"]) != set(range(1, n_clusters + 1)):
-        raise ValueError(f"the landmarks must cover clusters 1 to {n_clusters}")
-    labels = np.array(entry["clusters"], np.int32) - 1
-    return Landmarks(_numbers(entry, "points", len(labels), n_dims), labels)
-
-
-def _numbers(entry: dict[str, Any], key: str, *shape: int) -> Floats:
-    values = checks.numbers(key, entry[key]).astype(np.float64)
-    if values.shape != shape or not values.size or not np.isfinite(values).all():
-        raise ValueError(f"{key} must be {' by '.join(map(str, shape))} numbers")
-    return values

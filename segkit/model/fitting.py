@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, groupby
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from segkit.cluster.bayes import BayesClassifier
 from segkit.errors import SegkitError
+from segkit.features.bank import FOR_CLUSTERS
 from segkit.image.tiles import Tile
 from segkit.methods.kmeans import KMeans
 from segkit.methods.meanshift import MeanShift
@@ -23,17 +24,18 @@ from segkit.support.arrays import is_dask_array
 from segkit.support.parallel import Workers
 
 Method = KMeans | MeanShift | BayesClassifier
-_MOST_STROKE_PIXELS = 1 << 16
+Sampler = Callable[[Tile], list[Pixels]]
 
 
 def fit(
     pictures: Source | Iterable[Source],
     method: Method | None = None,
     *,
-    scribbles: Source | Sequence[Source] | None = None,
+    scribbles: Source | Sequence[Source | None] | None = None,
     space: str | None = None,
     spatial_weight: float = 0.0,
     whiten: bool = False,
+    texture: bool = False,
     channels: str | None = None,
     mask: ArrayLike | None = None,
     value_range: tuple[float, float] | None = None,
@@ -42,9 +44,12 @@ def fit(
 
     Args:
         pictures: A file, folder, video, array or Dask array, or any iterable of them.
-        method: `KMeans` (with k = 8 by default) or `MeanShift`; with scribbles, `BayesClassifier`.
+        method: `KMeans` (with k = 8 by default) or `MeanShift`. With scribbles, give none:
+            the strokes decide. Or give a `BayesClassifier` for one Gaussian of colour to a class.
         scribbles: For each image, one of its size with a rough stroke in each class: a colour
             to a class on a transparent, black or white background, or whole numbers on zero.
+            None stands for an image without strokes. A folder holds them under the images' stems.
+        texture: As in `segment`. Scribbles use texture where it helps; this insists on it.
         space, spatial_weight, whiten, channels, mask, value_range: As in `segment`.
 
     Returns:
@@ -55,8 +60,15 @@ def fit(
         <Model for uint8 colour: cluster 1, cluster 2, unknown>
     """
     reading = ReadOptions(mask=mask, channels=channels, value_range=value_range)
-    features = {"space": space, "spatial_weight": spatial_weight, "whiten": whiten}
+    features = {
+        "space": space,
+        "spatial_weight": spatial_weight,
+        "whiten": whiten,
+        "texture": texture,
+    }
     if scribbles is not None:
+        from segkit.model.teaching import teach
+
         drawn: list[Any] = list(scribbles) if isinstance(scribbles, list | tuple) else [scribbles]
         return teach(list(each_source(pictures)), drawn, reading, features, method)
     return fit_sources(each_source(pictures), reading, features, method or KMeans())
@@ -74,7 +86,8 @@ def fit_sources(
     if isinstance(method, KMeans) and method.n_clusters != "auto":
         estimate.check_count(method.checked_n_clusters())
     pool = Pool()
-    for pixels in chain.from_iterable(_samples(sources, reading, workers or Workers())):
+    sample = partial(sample_tile, texture=FOR_CLUSTERS if features["texture"] else ())
+    for pixels in chain.from_iterable(_samples(sample, sources, reading, workers or Workers())):
         if pool.is_empty:
             estimate.feature_space(pixels, **features)  # Refuses bad options before the long wait.
         pool.add(pixels)
@@ -83,60 +96,16 @@ def fit_sources(
 
 
 def _samples(
-    sources: Iterable[Any], reading: ReadOptions, workers: Workers
+    sample: Sampler, sources: Iterable[Any], reading: ReadOptions, workers: Workers
 ) -> Iterator[list[Pixels]]:
     for is_lazy, run in groupby(sources, is_dask_array):
         if is_lazy:
             for image in filter(None, map(reading.tiled, run)):
-                yield from image.map(sample_tile, grid_windows(image))
+                yield from image.map(sample, grid_windows(image))
         else:
-            yield from workers.map(_sample_part, (p for one in run for p in parts_of(one, reading)))
+            parts = (part for source in run for part in parts_of(source, reading))
+            yield from workers.map(partial(_sample_part, sample), parts)
 
 
-def _sample_part(part: Part) -> list[Pixels]:
-    return sample_tile(part())
-
-
-def teach(
-    sources: Sequence[Any],
-    scribbles: Sequence[Source],
-    reading: ReadOptions,
-    features: dict[str, Any],
-    method: object = None,
-) -> Model:
-    from segkit.model.scribbles import MAX_CLASSES, find_strokes
-
-    if method is not None and not isinstance(method, BayesClassifier):
-        raise SegkitError(f"with scribbles, method must be BayesClassifier, not {method!r}")
-    if len(sources) != len(scribbles):
-        raise SegkitError(f"{len(sources)} images need as many scribbles, not {len(scribbles)}")
-    pool, marked, codes, kinds = Pool(), [], [], set()
-    for source, drawn in zip(sources, scribbles, strict=True):
-        tile = Tile.whole(reading.image(source).cleaned)
-        is_rgb_array = isinstance(drawn, np.ndarray) and tile.image.channels == "rgb"
-        layer = ReadOptions(channels="rgb" if is_rgb_array else None).image(drawn)
-        strokes = find_strokes(layer, tile.image)
-        strokes = strokes.thinned(_MOST_STROKE_PIXELS)
-        for pixels in sample_tile(tile):
-            pool.add(pixels)
-        marked.append(Pixels.at(tile, strokes.positions, np.ones(len(strokes.positions))))
-        codes.append(strokes.codes)
-        kinds.add(strokes.are_colors)
-    classes, labels = np.unique(np.concatenate(codes), return_inverse=True)
-    if len(kinds) > 1:
-        raise SegkitError("some scribbles are in colour and some in grey; draw all in one way")
-    if not 2 <= len(classes) <= MAX_CLASSES:
-        raise SegkitError(
-            f"the scribbles must mark 2 to {MAX_CLASSES} classes, not {len(classes)}; "
-            "draw each in its own colour on a transparent layer, and save it as PNG"
-        )
-    colors = [f"#{code:06x}" for code in classes] if kinds == {True} else None
-    pixels = pool.pixels()
-    return estimate.taught_model(
-        pixels,
-        estimate.feature_space(pixels, **features),
-        Pixels.joined(marked).arranged_like(pixels),
-        labels.astype(np.int32),
-        colors,
-        method or BayesClassifier(priors="equal"),
-    )
+def _sample_part(sample: Sampler, part: Part) -> list[Pixels]:
+    return sample(part())

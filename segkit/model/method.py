@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 from segkit.features.pixels import PixelFeatures
 from segkit.image import Image
 from segkit.image.tiled import TiledImage
-from segkit.image.tiles import Tile
+from segkit.image.tiles import Tile, cropped
 from segkit.image.value_range import ValueRange
 from segkit.labels.labelling import label_pixels
 from segkit.labels.record import Kind
 from segkit.labels.tally import Tally
 from segkit.methods._specks import without_specks
+from segkit.model.blocks import label_blocks, whole_blocks
 from segkit.model.parameters import Parameters
 from segkit.segmentation import Segmentation
 from segkit.support import checks
@@ -39,9 +40,14 @@ class ApplyModel:
 
     def segment_tiles(self, image: TiledImage) -> LazySegmentation:
         self.model.kind.check(image.header, is_raw=self._is_raw)
-        legend = self.model.classes.legend
+        legend, margin = self.model.classes.legend, self.model.reach
+        if margin:
+            image = replace(image, tile_shape=whole_blocks(image.tile_shape))
         tiles = StreamedLabels(
-            lambda: image.with_range(self._range_for(image)), self.label_tile, len(legend.names) - 1
+            lambda: image.with_range(self._range_for(image)),
+            self.label_tile,
+            len(legend.names) - 1,
+            margin,
         )
         return LazySegmentation(tiles, Kind.CLASS, legend=legend)
 
@@ -57,16 +63,21 @@ class ApplyModel:
             yield seg
 
     def label_tile(self, tile: Tile) -> Segmentation:
-        model, image = self.model, self._scaled(tile.image)
+        model, image, unknown = self.model, self._scaled(tile.image), bool(self.unknown)
         space, legend = replace(model.space, value_range=image.value_range), model.classes.legend
-        arranged = model.kind.arranged(image)
-        features = PixelFeatures(tile._replace(image=arranged), space)
-        classify = model.classifiers[bool(self.unknown)]
-        labels, tally = label_pixels(features, classify, len(legend.names) - 1)
-        if arranged is not image:  # Results keep the input's order, which `space` does not fit.
-            tally = Tally.of(image, labels, len(legend.names) - 1)
-            return Segmentation(image, labels, tally, Kind.CLASS, legend=legend)
-        return Segmentation(image, labels, tally, Kind.CLASS, feature_space=space, legend=legend)
+        arranged, n_labels = model.kind.arranged(image), len(legend.names) - 1
+        in_order, tally = tile._replace(image=arranged), None
+        if model.reach:
+            labels = label_blocks(in_order, model, space, unknown)
+        else:
+            features = PixelFeatures.of(in_order, space)
+            labels, tally = label_pixels(features, model.classifiers[unknown], n_labels)
+        # The result keeps the input's order of bands, in which the model's space may not hold.
+        own_space = space if arranged is image else None
+        core = image if tile.own == tile.window else cropped(image, tile.core)
+        if tally is None or own_space is None:
+            tally = Tally.of(core, labels, n_labels)
+        return Segmentation(core, labels, tally, Kind.CLASS, feature_space=own_space, legend=legend)
 
     @property
     def _is_raw(self) -> bool:

@@ -33,6 +33,10 @@ class Model(Parameters):
         clusters: Cluster n is `clusters[n - 1]`.
         landmarks: A pixel takes the cluster of the nearest. Without them, Bayes' rule decides.
         unknown_distance: The Mahalanobis distance from every cluster at which a pixel is unknown.
+        mixture: For a taught model in which a cluster has several colours, the Gaussians of those.
+        context: For a taught model that looks at a pixel's surroundings, how it does.
+        validation: For a taught model, the share of left-out strokes that it labels rightly,
+            `by_color` alone and as `chosen`.
 
     Example:
         >>> model = segkit.fit("images/stain.jpg", segkit.KMeans(3))

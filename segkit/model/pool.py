@@ -7,13 +7,14 @@ Images are sampled in tiles of one fixed size, so the sample is the same however
 from __future__ import annotations
 
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from segkit.cluster.importance import draw_indices
 from segkit.errors import SegkitError
-from segkit.features.pixels import PixelFeatures, places_in
+from segkit.features.bank import Filters
+from segkit.features.pixels import PixelFeatures, places_in, responses_of
 from segkit.features.sampling import sample_pixels
 from segkit.features.space import FeatureSpace
 from segkit.image import Image
@@ -26,6 +27,7 @@ from segkit.support.text import printable
 
 _PER_TILE, _KEPT = 1 << 15, 1 << 16
 _ROUGH_CLUSTERS = 16
+_BY_PIXEL = ("values", "places", "weights", "responses")
 
 
 class Pixels(NamedTuple):
@@ -36,19 +38,22 @@ class Pixels(NamedTuple):
     places: Floats
     """(N, 2) x and y, as shares of the image's longer side."""
     weights: Floats
+    responses: Floats
+    """(N, R) to texture filters, of which the first C are the smoothed bands; or (N, 0)."""
     kind: ImageKind
     survey: ValueSurvey
     stated_range: ValueRange | None
     name: str
 
     @classmethod
-    def at(cls, tile: Tile, positions: Array, weights: Floats) -> Pixels:
-        image = tile.image
+    def at(cls, tile: Tile, positions: Array, weights: Floats, texture: Filters = ()) -> Pixels:
+        image, responses = tile.image, responses_of(tile.image, texture)
         values = image.pixels.reshape(image.n_pixels, -1).take(positions, axis=0)
         return cls(
             values[:, ::-1] if image.channels == "bgr" else values,
             places_in(tile, positions).T,
             weights,
+            np.empty((len(values), 0)) if responses is None else responses.at(positions).T,
             ImageKind.of(image),
             ValueSurvey.of(image.pixels, image.valid),
             image.stated_range,
@@ -60,18 +65,22 @@ class Pixels(NamedTuple):
         first = _leader(parts)
         parts = [part.arranged_like(first) for part in parts]
         survey = reduce(ValueSurvey.merged, (part.survey for part in parts))
-        values, places, weights = (np.concatenate([p[i] for p in parts]) for i in range(3))
-        return first._replace(values=values, places=places, weights=weights, survey=survey)
+        columns: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in _BY_PIXEL
+        }
+        return first._replace(**columns, survey=survey)
 
     def arranged_like(self, first: Pixels) -> Pixels:
         """Return these pixels with their bands in the order of others, or refuse them."""
         order = first.kind.places_in(self.kind)
         if order is None or self.kind.sample_type != first.kind.sample_type:
             raise SegkitError(
-                f"{printable(self.name) or 'a picture'} is {self.kind}, but "
+                f"{printable(self.name) or 'an image'} is {self.kind}, but "
                 f"{printable(first.name) or 'the first'} is {first.kind}; fit on one kind"
             )
-        return self._replace(values=self.values.take(order, axis=1), kind=first.kind)
+        n_responses = self.responses.shape[1]
+        responses = self.responses[:, [*order, *range(len(order), n_responses)][:n_responses]]
+        return self._replace(values=self.values[:, order], responses=responses, kind=first.kind)
 
     @property
     def image(self) -> Image:
@@ -83,14 +92,17 @@ class Pixels(NamedTuple):
     def planes(self, space: FeatureSpace) -> Planes:
         """Return the features that these pixels have in their images."""
         image = self.image
-        return space.features(image.samples(), image.channels, self.places.T)
+        return space.features(
+            self.responses if space.texture else image.samples(), image.channels, self.places.T
+        )
 
     def thinned(self, size: int, rng: np.random.Generator) -> Pixels:
         if len(self.weights) <= 2 * size:
             return self
         planes = self.planes(FeatureSpace.of(self.image, "bands"))
         kept, weights = draw_indices(planes, self.weights, size, _ROUGH_CLUSTERS, rng)
-        return self._replace(values=self.values[kept], places=self.places[kept], weights=weights)
+        columns = {name: getattr(self, name)[kept] for name in _BY_PIXEL}
+        return self._replace(**columns | {"weights": weights})
 
 
 def _leader(parts: list[Pixels]) -> Pixels:
@@ -98,7 +110,7 @@ def _leader(parts: list[Pixels]) -> Pixels:
     return next((part for part in parts if part.kind.band_names), parts[0])
 
 
-def sample_tile(tile: Tile) -> list[Pixels]:
+def sample_tile(tile: Tile, texture: Filters = ()) -> list[Pixels]:
     """Sample each `TILE_SIDE` square of a tile whose corner lies on that grid."""
     samples = []
     for window in windows(tile.image.pixels.shape, (TILE_SIDE, TILE_SIDE)):
@@ -109,7 +121,7 @@ def sample_tile(tile: Tile) -> list[Pixels]:
                 part.image, "bands" if part.image.channels == "bands" else "rgb"
             )
             sample = sample_pixels(PixelFeatures.of(part.image, space), _PER_TILE, _ROUGH_CLUSTERS)
-            samples.append(Pixels.at(part, sample.positions, sample.weights))
+            samples.append(Pixels.at(part, sample.positions, sample.weights, texture))
     return samples
 
 

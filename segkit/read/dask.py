@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any
 
 import dask.array as da
@@ -69,23 +69,32 @@ class DaskImage(TiledImage):
     def chunks(self) -> Any:
         return self.array.chunks[:2]
 
-    def lazy_labels(self, label_tile: Callable[[Tile], Labels]) -> Any:
+    def lazy_labels(self, label_tile: Callable[[Tile], Labels], margin: int) -> Any:
+        job = TileJob(label_tile, self.shape, margin, self.header.stated_range)
+        if margin:
+            rows = [
+                [da.from_delayed(self._task(job, own), own.shape, np.int32) for own in row]
+                for _, row in groupby(self.windows(), lambda window: window.rows)
+            ]
+            return da.block(rows).rechunk(self.chunks)
         return da.map_blocks(
             _block_labels,
             self.array,
             self.mask,
-            job=TileJob(label_tile, self.shape, 0, self.header.stated_range),
+            job=job,
             to_image=self.to_image,
             drop_axis=list(range(2, self.array.ndim)),
             meta=np.empty((0, 0), np.int32),
         )
 
     def _run(self, job: TileJob, where: Iterable[Window]) -> Generator[Any, None, None]:
-        task, pending = delayed(partial(_on_block, job, self.to_image), traverse=False), iter(where)
+        pending = iter(where)
         while batch := list(islice(pending, _TILES_AT_ONCE)):
-            grown = (window.grown(job.margin, self.shape) for window in batch)
-            blocks = (_parts(self.array, self.mask, window) for window in grown)
-            yield from compute(*(task(*b, own) for b, own in zip(blocks, batch, strict=True)))
+            yield from compute(*(self._task(job, own) for own in batch))
+
+    def _task(self, job: TileJob, own: Window) -> Any:
+        work = delayed(partial(_on_block, job, self.to_image, own=own), traverse=False)
+        return work(*_parts(self.array, self.mask, own.grown(job.margin, self.shape)))
 
 
 def _parts(array: Any, mask: Any, window: Window) -> tuple[Any, Any]:

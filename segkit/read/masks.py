@@ -1,4 +1,4 @@
-"""Mask files: which one belongs to an input, and what it means."""
+"""Files that go with an input, such as masks: which one belongs to it, and what a mask means."""
 
 from collections.abc import Callable
 from functools import lru_cache, reduce
@@ -24,7 +24,13 @@ def mask_files(place: Path | None) -> list[Path]:
 
 def file_for(source: Path, place: Path) -> Path:
     """Return `place`, or if that is a folder, its file for this input."""
-    return _mask_in(place, source) if is_folder(place) else place
+    found = files_for(source, place) if is_folder(place) else [place]
+    if len(found) != 1:
+        raise SegkitError(
+            f"{printable(place)} must hold one image named {printable(source.stem)}.*, "
+            f"not {len(found)}"
+        )
+    return found[0]
 
 
 def read_mask(path: Path, read: Callable[[Path], Image], image: Image) -> Mask:
@@ -44,20 +50,14 @@ def read_mask(path: Path, read: Callable[[Path], Image], image: Image) -> Mask:
     return keep & mask.valid if not mask.has_alpha or keep[mask.valid].any() else mask.valid
 
 
-def _mask_in(folder: Path, source: Path) -> Path:
-    """Return the mask with the input's stem; of several, the one in the likest subfolders."""
+def files_for(source: Path, folder: Path) -> list[Path]:
+    """Return the images with the input's stem; of several, those in the likest subfolders."""
     masks = _masks_by_stem(folder, folder.stat().st_mtime_ns)
     found = masks.get(source.name) or masks.get(source.stem, [])
     folders = source.absolute().parent.parts
     fitting = [mask for mask in found if _ends_with(folders, mask.relative_to(folder).parent.parts)]
     depth = max((len(mask.parts) for mask in fitting), default=0)
-    best = [mask for mask in fitting if len(mask.parts) == depth]
-    if len(best) != 1:
-        raise SegkitError(
-            f"{printable(folder)} must hold one mask named {printable(source.stem)}.*, "
-            f"not {len(best)}"
-        )
-    return best[0]
+    return [mask for mask in fitting if len(mask.parts) == depth]
 
 
 def _ends_with(parts: tuple[str, ...], end: tuple[str, ...]) -> bool:

@@ -181,7 +181,7 @@ def test_a_folder_of_masks():
     put("in/b.png")
     outcome = run("kmeans in -r -k 1 --mask masks --table t.csv", status=1)
     assert [row["area"] for row in rows("t.csv")] == ["768", "384"]
-    assert "one mask named b.*" in outcome.stderr
+    assert "one image named b.*" in outcome.stderr
 
 
 @pytest.mark.parametrize(
