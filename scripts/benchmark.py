@@ -21,6 +21,7 @@ SUITES = (
     "measuring",
     "files",
     "models",
+    "teaching",
     "functions",
     "commands",
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from segkit.batch.counts import counts_of
 from segkit.export import formats
 from segkit.export.coco import CocoImage
 from segkit.labels.choose import Choice, chosen_columns, chosen_rows, parsed_choice
+from segkit.read.video import is_video
 from segkit.segmentation import Result, Segmentation
 
 Targets = dict[str, Path]
@@ -32,7 +34,10 @@ KINDS = {
     "geojson": formats.GEOJSON,
     "plot": formats.PLOT,
 }
-_DEEP_SOURCES = (*formats.TIFF, ".btf", ".svs", ".zarr")
+# Any other input may have a depth, a pixel size or a place on a map that only TIFF keeps.
+_EVERYDAY_SUFFIX = re.compile(
+    r"(\.(jpe?g|jpe|jfif|mpo|a?png|webp|avif|hei[cf]|hif|gif|bmp|p.m))?", re.I
+)
 _MATPLOTLIB = threading.Lock()  # It is not thread-safe.
 
 
@@ -44,7 +49,7 @@ class Outputs:
         places: For each kind that is wanted, a file or a folder.
         table, counts, coco: The files that gather all inputs.
         image_format, labels_format: The suffixes within folders, without the dot. By default
-            a TIFF's or Zarr's mean colours and labels are TIFF, and all else is PNG.
+            a scientific file's mean colours and labels are TIFF, and all else is PNG.
         labels, points: What masks, cut-outs, tables and outlines hold: these lists of labels
             and classes, and the labels at these (x, y).
         simplify: How far outlines may stray from the pixels' edges.
@@ -84,7 +89,8 @@ class Outputs:
 
     def suffix(self, kind: str, source: Path) -> str:
         """Return the suffix for an output whose name is left to segkit."""
-        keeps_tiff = kind in ("mean", "labels") and source.suffix.lower() in _DEEP_SOURCES
+        is_everyday = _EVERYDAY_SUFFIX.fullmatch(source.suffix) or is_video(source)
+        keeps_tiff = kind in ("mean", "labels") and not is_everyday
         return self.stated_suffix(kind) or (".tif" if keeps_tiff else KINDS[kind].suffixes[0])
 
     def save(self, seg: AnyResult, targets: Targets) -> AnyResult:

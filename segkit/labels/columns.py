@@ -12,7 +12,7 @@ from segkit.image import Image
 from segkit.image.color import hex_colors
 from segkit.labels.record import Measurements
 from segkit.support.arrays import Array
-from segkit.support.text import storable
+from segkit.support.text import printable, storable
 
 # Arrays where possible: an image can have millions of labels.
 Columns = dict[str, Array | list[Any]]
@@ -100,10 +100,16 @@ def _spread(seg: Measurements) -> dict[str, Array]:
 
 
 def _by_band(statistic: str, rows: Array, image: Image) -> dict[str, Array]:
-    """Return a column for each band, in the file's order."""
+    """Return a column for each band, by its place in the file and by any name that it has."""
     if image.channels == "bands":
         bands = [f"band_{band + 1}" for band in range(image.n_channels)]
     else:
         bands = ["gray"] if image.channels == "gray" else ["red", "green", "blue"]
     columns = rows.T[::-1] if image.channels == "bgr" else rows.T
-    return {f"{statistic}_{band}": column for band, column in zip(bands, columns, strict=True)}
+    named = dict(zip(bands, columns, strict=True))
+    # Files may hold their bands in any order, so only a name means the same in every row.
+    names = [printable(name) for name in image.stored_names or ()]
+    for name, column in zip(names, columns, strict=False):
+        if names.count(name) == 1:
+            named.setdefault(name, column)
+    return {f"{statistic}_{band}": column for band, column in named.items()}

@@ -101,8 +101,8 @@ class Pixels(NamedTuple):
             return self
         planes = self.planes(FeatureSpace.of(self.image, "bands"))
         kept, weights = draw_indices(planes, self.weights, size, _ROUGH_CLUSTERS, rng)
-        columns = {name: getattr(self, name)[kept] for name in _BY_PIXEL}
-        return self._replace(**columns | {"weights": weights})
+        columns: dict[str, Any] = {name: getattr(self, name)[kept] for name in _BY_PIXEL}
+        return self._replace(**columns)._replace(weights=weights)
 
 
 def _leader(parts: list[Pixels]) -> Pixels:

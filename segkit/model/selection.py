@@ -25,7 +25,7 @@ _CONFUSED = 0.04
 _WORTH_TEXTURE, _WORTH_COMPONENTS, _WORTH_SMOOTHING = 0.01, 0.02, 0.002
 # Wide filters blur the borders between classes, which strokes hardly show. This is per pixel.
 _COST_OF_REACH = 0.0004
-_SMOOTHINGS = (1.0, 2.0, 4.0, 10.0, 20.0)
+_SMOOTHINGS = (1.0, 2.0, 5.0, 10.0, 20.0)
 # Strokes show only some of a class, so each feature is widened by this share of its variance.
 _RIDGE = 0.03
 _MOST_POINTS = 2000
@@ -64,7 +64,9 @@ def choose(
 
     points = points_in(space)
     count = 1 if is_plain else _color_components(points, marked, floor)
-    guesses = marked.held_out(points, lambda *data: Mixture.fit(*data, floor, count)).argmin(axis=0)
+    guesses = marked.held_out(points, partial(Mixture.fit, floor=floor, most_each=count)).argmin(
+        axis=0
+    )
     by_color, confusion = marked.accuracy(guesses), marked.confusion(guesses)
     is_confused = needs_texture | (confusion + confusion.T > 2 * _CONFUSED) & (not is_plain)
     groups, n_groups = unite(np.argwhere(is_confused).astype(np.int32, order="C"), len(confusion))
@@ -92,7 +94,10 @@ def choose(
     # The widest window that costs the strokes nothing leaves the fewest specks elsewhere.
     widest = np.flatnonzero(accuracies >= accuracies.max() - _WORTH_SMOOTHING)[-1]
     return Choice(
-        colors, context._replace(smoothing=_SMOOTHINGS[widest]), validation, sum(areas)[widest]
+        colors,
+        context._replace(smoothing=_SMOOTHINGS[widest]),
+        validation,
+        np.sum(areas, axis=0)[widest],
     )
 
 
@@ -156,7 +161,7 @@ def _best_texture(
         own = points[texture]
         floor = np.diag(_RIDGE * own.var(axis=0) + (space.span / 400) ** 2)
         mixture = Mixture.fit(own, marked.labels, floor, count)
-        held_out = marked.held_out(own, lambda *data: Mixture.fit(*data, floor, count))
+        held_out = marked.held_out(own, partial(Mixture.fit, floor=floor, most_each=count))
         seen = mixture.costs(np.ascontiguousarray(own.T))[0]
         return _Trial(texture, mixture, accuracy_of(held_out), accuracy_of(seen))
 

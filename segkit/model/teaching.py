@@ -65,9 +65,10 @@ def teach(
             "draw each in its own colour on a transparent layer, and save it as PNG"
         )
     pixels = pool.pixels()
+    colors_only: dict[str, Any] = features | {"texture": False}
     return estimate.taught_model(
         pixels,
-        estimate.feature_space(pixels, **features | {"texture": False}),
+        estimate.feature_space(pixels, **colors_only),
         [
             p._replace(tile=p.tile._replace(image=pixels.kind.arranged(p.tile.image)))
             for p in patches

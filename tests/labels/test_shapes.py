@@ -121,3 +121,12 @@ def test_numbers_lie_on_their_labels():
     is_digit = (seg.overlay(numbers=True) == 255).all(axis=2)
     assert is_digit.sum() > 10
     assert (ring[is_digit] == 8).mean() > 0.7
+
+
+def test_named_bands_have_columns_that_mean_the_same_in_any_order():
+    image = segkit.Image(np.uint8([[[1, 2]]]), "bands", band_names=("red", "nir"))
+    rows = [Segmentation.from_labels(x, [[1]]).table()[0] for x in (image, image.in_order([1, 0]))]
+    assert [(row["mean_band_1"], row["mean_nir"], row["max_red"]) for row in rows] == [
+        (1, 2, 1),
+        (2, 2, 1),
+    ]
