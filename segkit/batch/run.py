@@ -43,7 +43,8 @@ class Batch:
         """Report each file's outcome, in order, and return the gathered files that were written."""
         outputs = self.task.outputs
         stamps = input_stamps([item.path for item in self.inputs.found], self.aids)
-        sources = list(map(Source, self.inputs.found, stamps))
+        is_recorded = self.inputs.is_several or outputs.skip_existing or outputs.gathered
+        sources = list(map(Source, self.inputs.found, stamps if is_recorded else [""]))
         gathered = _gathered_files(outputs, self.recipe, sources)
         own_files = OwnFiles(self.inputs, outputs, self.recipe)
         jobs = [

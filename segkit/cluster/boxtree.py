@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from segkit.kernels.climb import LEAF, z_order_codes
 from segkit.support.arrays import Array, Floats, Planes
+from segkit.support.parallel import on_own_thread
+
+_QUICKLY_SORTED = 1 << 22
 
 
 def z_order(planes: Planes) -> Array:
@@ -18,7 +22,8 @@ def z_order(planes: Planes) -> Array:
     steps = offsets / (offsets.max() or 1) * ((1 << n_bits) - 1)
     codes = np.zeros(planes.shape[1], np.int64)
     z_order_codes(steps.astype(np.int64, order="C"), n_bits, codes)
-    return codes.argsort(kind="stable")
+    sort = partial(codes.argsort, kind="stable")
+    return on_own_thread(sort) if len(codes) > _QUICKLY_SORTED else sort()
 
 
 class BoxTree(NamedTuple):

@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 from segkit.errors import SegkitError
 from segkit.read.sidecars import with_sidecars
+from segkit.read.zarr import is_zarr
 from segkit.support.arrays import FilePath
 from segkit.support.text import about_file
 
@@ -16,7 +18,10 @@ class Guard:
     """Protects files, and all that lies within one that is a folder, as a Zarr array is."""
 
     def __init__(self, inputs: Iterable[Path]) -> None:
-        self._inputs = set(map(_identity, inputs)) - {None}
+        paths = list(inputs)
+        arrays = [Path(os.path.realpath(path)) for path in paths if os.path.isdir(path)]  # noqa: PTH112
+        groups = [group for array in arrays for group in takewhile(is_zarr, array.parents)]
+        self._inputs = set(map(_identity, [*paths, *groups])) - {None}
         self._is_input_folder = cache(lambda folder: _identity(folder) in self._inputs)
 
     def check(self, target: Path) -> None:
@@ -47,7 +52,6 @@ def not_an_image(path: FilePath) -> FilePath:
     """Return the path for a model, unless it holds what models are fitted on."""
     from segkit.read.files import is_image
     from segkit.read.video import is_video
-    from segkit.read.zarr import is_zarr
 
     real = Path(os.path.realpath(path))
     with about_file(path):

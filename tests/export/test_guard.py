@@ -20,6 +20,7 @@ def _a_picture(tmp_path, monkeypatch):
     [
         "kmeans a.zarr -k 2 --table a.zarr/zarr.json",
         "kmeans a.zarr -k 2 --labels link/new.png",
+        "kmeans group.zarr/0 -k 2 --table group.zarr/zarr.json",
         "kmeans in/a.png -k 2 --table sidecar.csv",
         "kmeans in -r -k 2 -o in/deep",
         "kmeans in -k 2 --mask masks --labels masks",
@@ -32,6 +33,7 @@ def _a_picture(tmp_path, monkeypatch):
 )
 def test_no_command_overwrites_an_input(line):
     zarr.create_array("a.zarr", data=np.eye(4, dtype=np.uint8))
+    zarr.create_group("group.zarr").create_array("0", data=np.eye(4, dtype=np.uint8))
     Path("link").symlink_to("a.zarr")
     Path("in/a.prj").write_text("")
     Path("sidecar.csv").symlink_to("in/a.prj")
