@@ -18,6 +18,7 @@ SUITES = (
     "meanshift",
     "articles",
     "regions",
+    "superpixels",
     "measuring",
     "files",
     "models",

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from segkit.methods.kmeans import KMeans as KMeans
     from segkit.methods.meanshift import MeanShift as MeanShift
     from segkit.methods.objects.method import SpatialMeanShift as SpatialMeanShift
+    from segkit.methods.superpixels import Superpixels as Superpixels
     from segkit.model.fitting import fit as fit
     from segkit.model.model import Model as Model
     from segkit.pipeline import pixel_features as pixel_features
@@ -41,6 +42,7 @@ _HOMES = {
     "SegkitWarning": "errors",
     "Segmentation": "segmentation",
     "SpatialMeanShift": "methods.objects.method",
+    "Superpixels": "methods.superpixels",
     "Whitener": "cluster.whiten",
     "crosscheck": "analysis.crosscheck",
     "elbow": "analysis.elbow",

@@ -14,6 +14,7 @@ from segkit.errors import SegkitError, SegkitWarning, UsageError, cause_of
 
 COMMANDS = {
     "segment": "Find the objects in images.",
+    "superpixels": "Cut images into small, compact regions.",
     "kmeans": "Cluster colours into k groups.",
     "meanshift": "Cluster colours, without choosing how many groups.",
     "measure": "Measure the objects of a label map from any tool.",
