@@ -17,11 +17,8 @@ from segkit.support.arrays import Floats
 from segkit.support.text import about_file
 
 SUFFIXES = (".csv", ".tsv")
-_SUMMARY = re.compile(
-    r"(grand |sub-?)?(totals?|sum|summe|gesamt|mean|average|avg|median|min|max|std|sd|stdev|count)"
-    r"\s*:?|.* total|total\b.*",
-    re.I,
-)
+_TOTAL = re.compile(r"(.* |sub-?)?(totals?|sum|summe|gesamt)\s*:?|total (of |for |\().*", re.I)
+_STATISTIC = re.compile(r"(mean|average|avg|median|min|max|std|sd|stdev|count|total .*)\s*:?", re.I)
 _KEY_NAME = re.compile(
     r"(?i:(.*[ _.-])?(id|idx|index|no\.?|nr\.?)|#|row|number|key|label|class|cluster|target|group"
     r"|date|timestamp|unnamed: \d+)|.*[a-z](ID|Id)"
@@ -31,6 +28,7 @@ _WITH_UNIT = re.compile(
 )
 _WHOLE = re.compile(r"[-+]?\d+")
 _ENOUGH_TO_TELL = 10
+_NO_NUMBERS = "the table has no row of numbers; separate them with commas"
 _CHOOSE = "choose the columns with --bands"
 
 
@@ -78,7 +76,7 @@ def _header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:
     """Drop titles, repeated headers, rows that are called totals, and notes at the end."""
     patterns = Counter(filter(None, map(_numeric_columns, rows)))
     if not patterns:
-        raise SegkitError("the table has no row of numbers; separate them with commas")
+        raise SegkitError(_NO_NUMBERS)
     usual = max(patterns, key=lambda pattern: (patterns[pattern], len(pattern)))
 
     def is_text(row: Row) -> bool:
@@ -97,8 +95,12 @@ def _header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:
     header = max((rows[i].cells for i in headers), key=lambda c: sum(map(bool, c)), default=[])
     body = [row for row in rows[headers[-1] + 1 if headers else 0 :] if row.cells != header]
     numeric = [i for i, row in enumerate(body) if not is_text(row)]
+    if not numeric:
+        raise SegkitError(_NO_NUMBERS)
     body = body[numeric[0] : numeric[-1] + 1]
-    kept = [row for row in body if not any(map(_SUMMARY.fullmatch, row.cells[:2]))]
+    kept = [row for row in body if not any(map(_TOTAL.fullmatch, row.cells[:2]))]
+    while kept and any(map(_STATISTIC.fullmatch, kept[-1].cells[:2])):  # Higher up, Max is a name.
+        kept.pop()
     return header, kept if 2 * len(kept) > len(body) else body
 
 

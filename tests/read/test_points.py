@@ -35,6 +35,7 @@ def read(tmp_path, text):
         "name,x,y\n" + body("a,{x},{y}") + "Total," + SUMS + "Mean,1500,30\n",
         "id,x,y\n" + body("{n},{x},{y}") + "Yhteensä," + SUMS,
         "x,y\n" + body() + SUMS,
+        "name,x,y\n" + body("Ann,{x},{y}").replace("Ann", "Max", 1),
         "Survey\nYear,2024\n\nx,y\nm,kg\n" + body() + "\nSource: our own\n",
         "# made on day 5\nx,y\n" + body().replace("\n", "\nx,y\n", 1),
         "day,x,y\n" + body("2024-01-{n:02},{x},{y}"),
