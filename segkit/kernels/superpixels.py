@@ -108,7 +108,7 @@ def claim(
                     gap = load(planes, dim * height * pitch + at) - spread(centers[center, 2 + dim])
                     squares += gap * gap
                 across = lanes + spread(column - x)
-                # Unsquared, faint borders count for more, and texture frays the outlines less.
+                # Colour is not squared, so that faint borders count for more.
                 cost = root(squares * spread(color_weight))
                 cost += (across * across + down) * spread(space_weight)
                 known = load(least, at)

@@ -21,7 +21,7 @@ _SAMPLES_ACROSS = 6
 """Centres are fitted on a lattice with at least this many points to a superpixel's side."""
 _VALUES_PER_STRIP, _LEAST_ROWS = 3 << 16, 8
 # Chosen on the training images of BSDS500.
-_CHROMA_WEIGHT, _SPREAD_WEIGHT, _GRAIN_WEIGHT = 2.5, 0.05, 0.15
+_CHROMA_WEIGHT, _SPREAD_WEIGHT, _GRAIN_WEIGHT = 2.5, 0.05, 0.5
 _FAINTEST = 1e-5  # Of the range from black to white. Fainter differences are rounding.
 
 
@@ -172,7 +172,7 @@ def _color_scale(strips: list[_Strip], centers: _Centers) -> float:
     squares, counts = np.sum(map_items(add_up, strips), axis=0).T
     variance, between_neighbors = (squares / np.maximum(counts, 1)).tolist()
     grain_share = min(between_neighbors / (2 * variance or 1), 1)
-    return variance**0.5 * (_SPREAD_WEIGHT + _GRAIN_WEIGHT * grain_share**4)
+    return variance**0.5 * (_SPREAD_WEIGHT + _GRAIN_WEIGHT * grain_share**8)
 
 
 def _rows_per_strip(image: Image, step: int) -> int:
