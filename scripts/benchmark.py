@@ -23,6 +23,7 @@ SUITES = (
     "files",
     "models",
     "teaching",
+    "cutout",
     "functions",
     "commands",
 )

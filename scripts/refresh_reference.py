@@ -18,6 +18,7 @@ NOTE = "<!-- Written by scripts/refresh_reference.py. -->"
 _SECTIONS = {
     "Images": "segment SpatialMeanShift Superpixels Segmentation mean_shift_filter read_image "
     "Image pixel_features",
+    "Cut-outs": "Cutout Cutter",
     "Points": "KMeans MeanShift Whitener BayesClassifier elbow crosscheck matrix_power distances",
     "Models": "fit Model",
     "Plots": "plot",

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from segkit.errors import SegkitWarning as SegkitWarning
     from segkit.filters.mean_shift import mean_shift_filter as mean_shift_filter
     from segkit.image import Image as Image
+    from segkit.methods.cutout.cutter import Cutter as Cutter
+    from segkit.methods.cutout.method import Cutout as Cutout
     from segkit.methods.kmeans import KMeans as KMeans
     from segkit.methods.meanshift import MeanShift as MeanShift
     from segkit.methods.objects.method import SpatialMeanShift as SpatialMeanShift
@@ -34,6 +36,8 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "BayesClassifier": "cluster.bayes",
+    "Cutout": "methods.cutout.method",
+    "Cutter": "methods.cutout.cutter",
     "Image": "image",
     "KMeans": "methods.kmeans",
     "MeanShift": "methods.meanshift",

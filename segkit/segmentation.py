@@ -20,7 +20,7 @@ from segkit.labels.choose import Choice, chosen_columns, chosen_mask, chosen_row
 from segkit.labels.columns import rows_of
 from segkit.labels.components import connected_regions
 from segkit.labels.given import checked_labels
-from segkit.labels.record import Kind, LabelledImage, Legend, Measurements
+from segkit.labels.record import Kind, LabelledImage, Legend, Matte, Measurements
 from segkit.labels.tally import Tally
 from segkit.read.options import ReadOptions, Source
 from segkit.support import checks
@@ -120,6 +120,7 @@ class Segmentation(LabelledImage, Result):
         feature_space: What the pixels were clustered by, for clusters and classes.
         centers: (n_labels, D) cluster centres in that space; row 0 belongs to label 1.
         tree: The merge tree behind `cut`, if the method builds one.
+        matte: Works out the soft edge behind `cutout`, if the method has one.
 
     Example:
         >>> row = np.array([[0, 0, 255, 0, 0]], np.uint8)
@@ -178,6 +179,7 @@ class Segmentation(LabelledImage, Result):
             tally,
             self.kind if self.kind.has_shape else Kind.REGION,
             settings=self.settings,
+            matte=self.matte if min_size == 1 else None,
             legend=self.legend,
             parents=None if parents is None else parents[came_from],
         )
@@ -209,7 +211,7 @@ class Segmentation(LabelledImage, Result):
         return np.asarray(draw.overlay(self, color, width, numbers))
 
     def mask(self, labels: Choice = None, *, at: ArrayLike | None = None) -> Mask:
-        """Return a boolean (H, W) mask of the chosen labels.
+        """Return a boolean (H, W) mask of the chosen labels; of objects, all by default.
 
         Args:
             labels: One or more numbers, or names of a model's classes. A name chooses all the
@@ -218,9 +220,24 @@ class Segmentation(LabelledImage, Result):
         """
         return chosen_mask(self, labels, at)
 
-    def cutout(self, labels: Choice = None, *, at: ArrayLike | None = None) -> Array:
-        """Return the image with all but `mask(labels, at=at)` erased. Colour gains alpha."""
-        return np.asarray(draw.cutout(self.image, self.mask(labels, at=at)))
+    def cutout(
+        self,
+        labels: Choice = None,
+        *,
+        at: ArrayLike | None = None,
+        crop: bool = False,
+        background: draw.Color | None = None,
+    ) -> Array:
+        """Return the image with all but `mask(labels, at=at)` erased. Colour gains alpha.
+
+        The subject of a `Cutout` has a soft edge, which is worked out on each call.
+
+        Args:
+            crop: Return only the box around what is left.
+            background: Lay it on this colour: (red, green, blue), "#rrggbb" or a name.
+        """
+        keep = self._kept(labels, at)
+        return np.asarray(draw.cutout(self.image, keep, crop=crop, background=background))
 
     def save(self, path: FilePath, colors: str = "mean") -> None:
         """Write `render(colors)`, with the pixels without data transparent."""
@@ -246,17 +263,29 @@ class Segmentation(LabelledImage, Result):
         export.write_mask(self._not_the_input(path), self.mask(labels, at=at), self.image)
 
     def save_cutout(
-        self, path: FilePath, labels: Choice = None, *, at: ArrayLike | None = None
+        self,
+        path: FilePath,
+        labels: Choice = None,
+        *,
+        at: ArrayLike | None = None,
+        crop: bool = False,
+        background: draw.Color | None = None,
     ) -> None:
-        """Write `cutout(labels, at=at)` as a transparent PNG, TIFF or WebP."""
-        formats.CUTOUT.of(path)
-        cutout = draw.cutout(self.image, self.mask(labels, at=at))
+        """Write `cutout(...)` as a transparent PNG, TIFF or WebP; with a background, JPEG too."""
+        (formats.CUTOUT if background is None else formats.IMAGE).of(path)
+        cutout = draw.cutout(self.image, self._kept(labels, at), crop=crop, background=background)
         export.write_image(self._not_the_input(path), cutout)
 
     def save_labels(self, path: FilePath) -> None:
         """Write `labels` as PNG, TIFF or NPY. A TIFF keeps the input's position on a map."""
         highest = int(self.row_labels[-1])
         export.write_labels(self._not_the_input(path), self.labels, highest, self.image)
+
+    def _kept(self, labels: Choice, at: ArrayLike | None) -> Mask | Matte:
+        chosen = chosen_rows(self, labels, at)
+        if self.matte and (chosen is None or (chosen[1:].all() and not chosen[0])):
+            return self.matte()
+        return self.mask(labels, at=at)
 
     def _repr_png_(self) -> bytes:
         from segkit.draw.notebook import preview_png

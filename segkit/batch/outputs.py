@@ -17,6 +17,7 @@ from segkit.export.coco import CocoImage
 from segkit.labels.choose import Choice, chosen_columns, chosen_rows, parsed_choice
 from segkit.read.video import is_video
 from segkit.segmentation import Result, Segmentation
+from segkit.support.arrays import Array
 
 Targets = dict[str, Path]
 """An input's own output files, by kind."""
@@ -28,6 +29,7 @@ KINDS = {
     "labels": formats.LABELS,
     "mask": formats.MASK,
     "cutout": formats.CUTOUT,
+    "subject": formats.IMAGE,
     "mean": formats.IMAGE,
     "distinct": formats.IMAGE,
     "overlay": formats.IMAGE,
@@ -55,6 +57,7 @@ class Outputs:
         simplify: How far outlines may stray from the pixels' edges.
         pieces: Split clusters into connected pieces first.
         numbers: Write the labels' numbers on overlays.
+        crop, background: For the "subject", as in `Segmentation.cutout`.
         force: Replace existing files.
         skip_existing: Keep the files that are up to date, and add to those that gather.
     """
@@ -70,6 +73,8 @@ class Outputs:
     simplify: float = 0.0
     pieces: bool = False
     numbers: bool = False
+    crop: bool = False
+    background: str | None = None
     force: bool = False
     skip_existing: bool = False
 
@@ -90,7 +95,7 @@ class Outputs:
     def suffix(self, kind: str, source: Path) -> str:
         """Return the suffix for an output whose name is left to segkit."""
         is_everyday = _EVERYDAY_SUFFIX.fullmatch(source.suffix) or is_video(source)
-        keeps_tiff = kind in ("mean", "labels") and not is_everyday
+        keeps_tiff = kind in ("mean", "subject", "labels") and not is_everyday
         return self.stated_suffix(kind) or (".tif" if keeps_tiff else KINDS[kind].suffixes[0])
 
     def save(self, seg: AnyResult, targets: Targets) -> AnyResult:
@@ -107,6 +112,8 @@ class Outputs:
                     shown.save_mask(path, labels, at=points)
                 case "cutout":
                     shown.save_cutout(path, labels, at=points)
+                case "subject":
+                    shown.save_cutout(path, crop=self.crop, background=self.background)
                 case "overlay":
                     shown.save_overlay(path, numbers=self.numbers)
                 case "geojson":
@@ -116,6 +123,12 @@ class Outputs:
                 case _:
                     shown.save(path, kind)
         return shown
+
+    def frame(self, kind: str, shown: Segmentation) -> Array:
+        """Return a result as a frame of a video, which has one size and no transparency."""
+        if kind == "subject":
+            return shown.cutout(background=self.background or "black")
+        return shown.overlay(numbers=self.numbers) if kind == "overlay" else shown.render(kind)
 
     def piece(self, kind: str, shown: Result) -> Any:
         """Return a result's part of the table, the counts or the COCO file."""

@@ -136,6 +136,8 @@ def _for_video(place: Path, video: Path, kind: str, outputs: Outputs, is_shared:
         formats.VIDEO.of(place)
         if KINDS[kind] is not formats.IMAGE:
             raise UsageError(f"a video cannot hold the {kind}; name a folder for the frames")
+        if kind == "subject" and outputs.crop:
+            raise UsageError("the frames of a video have one size; drop --crop, or name a folder")
         return place
     with about_file(place):
         if not place.is_dir() and place.suffix:

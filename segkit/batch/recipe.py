@@ -16,6 +16,8 @@ _ONLY_FOR = {
     "--label": _CHOSEN_LABELS,
     "--at": _CHOSEN_LABELS,
     "--simplify": {"geojson", "coco"},
+    "--crop": {"subject"},
+    "--background": {"subject"},
     "--numbers": {"overlay"},
 }
 

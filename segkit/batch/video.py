@@ -56,9 +56,7 @@ def segment_video(
             files = {kind: frame_file(first, number) for kind, first in first_frames.items()}
             shown, timing = outputs.save(seg, files), timings.popleft()
             for kind, add_frame in writers.items():
-                is_overlay = kind == "overlay"
-                drawn = shown.overlay(numbers=outputs.numbers) if is_overlay else shown.render(kind)
-                add_frame(drawn, timing)
+                add_frame(outputs.frame(kind, shown), timing)
             for kind, measure in measures.items():
                 rows[kind].add(_with_frame(measure(shown), number, timing.start))
             n_labels += seg.n_labels

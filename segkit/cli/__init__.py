@@ -17,6 +17,7 @@ COMMANDS = {
     "superpixels": "Cut images into small, compact regions.",
     "kmeans": "Cluster colours into k groups.",
     "meanshift": "Cluster colours, without choosing how many groups.",
+    "cutout": "Cut a subject out, with a box, a few clicks or no hint.",
     "measure": "Measure the objects of a label map from any tool.",
     "fit": "Learn one set of classes from many images.",
     "name": "Name the classes of a model.",

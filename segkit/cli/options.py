@@ -74,11 +74,8 @@ def _reading(max_pixels: int | None, **values: Any) -> ReadOptions:
 
 
 def _outputs(label: tuple[str, ...], at: Any, **values: Any) -> Outputs:
-    from segkit.batch.outputs import KINDS, Outputs
-
-    places = {kind: place for kind in KINDS if (place := values.pop(f"{kind}_place"))}
-    if values["force"] and values["skip_existing"]:
-        raise click.UsageError("--force and --skip-existing contradict each other; drop one")
+    outputs = outputs_of(labels=label, points=at, **values)
+    places = outputs.places
     needs_choice = places.keys() & {"mask", "cutout"}
     has_outlines = "geojson" in places or values["coco"]
     if needs_choice and not (label or at):
@@ -90,11 +87,21 @@ def _outputs(label: tuple[str, ...], at: Any, **values: Any) -> Outputs:
             "--label and --at choose for --cutout, --save-mask, --table, --counts, --geojson "
             "or --coco; give one of those"
         )
-    if values["simplify"] and not has_outlines:
+    return outputs
+
+
+def outputs_of(**values: Any) -> Outputs:
+    """Gather the values of any of `OUTPUTS`, with the checks that every command needs."""
+    from segkit.batch.outputs import KINDS, Outputs
+
+    places = {kind: place for kind in KINDS if (place := values.pop(f"{kind}_place", None))}
+    if values["force"] and values["skip_existing"]:
+        raise click.UsageError("--force and --skip-existing contradict each other; drop one")
+    if values["simplify"] and not ("geojson" in places or values["coco"]):
         raise click.UsageError("--simplify needs --geojson or --coco")
     if values["labels_format"] and "labels" not in places:
         raise click.UsageError("--labels-format needs --labels FOLDER")
-    return Outputs(places, labels=label, points=at, **values)
+    return Outputs(places, **values)
 
 
 def _place(*names: str, help: str) -> Any:
@@ -156,8 +163,8 @@ exact_option = click.option(
     "--exact", is_flag=True, help="Fit on every pixel, not on a summary of them. Far slower."
 )
 
-output_options = option_group(
-    "Outputs (with several inputs, PATH is a folder)", "outputs", _outputs,
+OUTPUTS_HEADING = "Outputs (with several inputs, PATH is a folder)"
+OUTPUTS = (
     _place("-o", "--output", "mean_place",
            help="The image in mean colours. Without any output, this gets a new name."),
     _place("--distinct", "distinct_place", help="The image in distinct colours."),
@@ -186,6 +193,7 @@ output_options = option_group(
     option("-f", "--force", is_flag=True, help="Overwrite existing files, but never an input."),
     option("--skip-existing", is_flag=True, help="Resume: write only what is missing or outdated."),
 )
+output_options = option_group(OUTPUTS_HEADING, "outputs", _outputs, *OUTPUTS)
 
 running_options = option_group(
     "Running", "running", Running,

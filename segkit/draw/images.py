@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,13 +12,17 @@ from numpy.typing import ArrayLike
 from segkit.draw.palette import distinct_colors
 from segkit.errors import SegkitError
 from segkit.image import Image
+from segkit.image.alpha import alpha_channel, opaque_in
+from segkit.image.tiles import Window, cropped
 from segkit.image.value_range import ValueRange
 from segkit.kernels import paint as kernels
-from segkit.labels.record import LabelledImage
+from segkit.labels.record import LabelledImage, Matte
 from segkit.support import checks
-from segkit.support.arrays import Array, Floats, Labels, Mask
+from segkit.support.arrays import Array, Floats, Labels, Mask, cast
 from segkit.support.parallel import map_chunks
 
+Color: TypeAlias = ArrayLike | str
+"""(red, green, blue) in 0..255, "#rrggbb", or a name as in CSS."""
 YELLOW = (255, 235, 0)
 _INKS = np.array([(0, 0, 0), (0, 0, 0), (255, 255, 255)])
 _CHUNK = 1 << 18
@@ -31,7 +35,7 @@ def filled(seg: LabelledImage, colors: str, *, as_rgb: bool = False) -> Image:
     `as_rgb` paints a BGR image in the order of files, which spares turning every pixel later.
     """
     if checks.one_of("colors", colors, ("mean", "distinct")) == "mean":
-        like, table = seg.image, _cast(seg.tally.means, seg.image.pixels.dtype)
+        like, table = seg.image, cast(seg.tally.means, seg.image.pixels.dtype)
         table = table.reshape(-1, *like.pixels.shape[2:])
     else:
         like = _color_canvas(seg.image, seg.image.value_range)
@@ -63,7 +67,7 @@ def overlay(
     tints = None if seg.palette is None else _in_units(seg.palette, canvas)
     lines = tints
     if lines is None or color is not None:
-        lines = _in_units(_rgb(YELLOW if color is None else color), canvas)
+        lines = _in_units(checked_rgb(YELLOW if color is None else color), canvas)
         lines = lines.repeat(seg.n_labels + 1, axis=0)
     pixels = np.empty((*labels.shape, 3), canvas.pixels.dtype)
 
@@ -85,16 +89,69 @@ def overlay(
     return replace(canvas, pixels=pixels)
 
 
-def cutout(image: Image, keep: Mask) -> Image:
+def cutout(
+    image: Image, keep: Mask | Matte, *, crop: bool = False, background: Color | None = None
+) -> Image:
     """Return an image in which only `keep` counts. The rest is erased, not merely hidden."""
-    pixels = np.empty_like(image.pixels)
+    if isinstance(keep, Matte):
+        image = _matted(image, keep)
+        assert image.valid is not None
+        keep = image.valid
+    image = replace(image, valid=keep, has_alpha=True, stated_range=image.value_range)
+    if crop:
+        image = _trimmed(image, keep)
+    if background is not None:
+        return _backed(image, checked_rgb(background))
+    pixels, valid = np.empty_like(image.pixels), np.asarray(image.valid)
 
     def cut(rows: slice) -> None:
         pixels[rows] = image.pixels[rows]
-        _clear(pixels[rows], ~keep[rows])
+        _clear(pixels[rows], ~valid[rows])
 
-    _by_strips(keep, cut)
-    return replace(image, pixels=pixels, valid=keep, has_alpha=True, stated_range=image.value_range)
+    _by_strips(valid, cut)
+    return replace(image, pixels=pixels)
+
+
+def _matted(image: Image, matte: Matte) -> Image:
+    window, dtype = matte.window, image.pixels.dtype
+    pixels, alpha = np.zeros(image.pixels.shape, dtype), np.zeros(image.pixels.shape[:2], dtype)
+    shares = matte.alpha * _opacity(cropped(image, window))
+    pixels[window], alpha[window] = matte.pixels, cast(shares * opaque_in(dtype), dtype)
+    return replace(
+        image, pixels=pixels, valid=alpha > 0, alpha=alpha, stated_range=image.value_range
+    )
+
+
+def _opacity(image: Image) -> Floats:
+    valid = np.ones(image.pixels.shape[:2], np.bool_) if image.valid is None else image.valid
+    return alpha_channel(image.alpha, valid, np.dtype(np.float32))
+
+
+def _trimmed(image: Image, keep: Mask) -> Image:
+    rows, columns = (np.flatnonzero(keep.any(axis=axis)).tolist() for axis in (1, 0))
+    if not rows:
+        raise SegkitError("the cut-out is empty, so there is nothing to crop to")
+    window = Window(slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1))
+    place = image.georeference and image.georeference.moved(*window.origin)
+    return replace(cropped(image, window), georeference=place)
+
+
+def _backed(image: Image, rgb: Array) -> Image:
+    """Return a colour image that shows `image` before a plain background."""
+    canvas, opacity = _color_canvas(image, image.value_range), _opacity(image)
+    color = _in_units(rgb, canvas)
+    pixels = np.empty((*opacity.shape, 3), color.dtype)
+
+    def lay(rows: slice) -> None:
+        strip, shares = pixels[rows], opacity[rows]
+        _copy_as_color(image, rows, strip)
+        _paint(np.zeros(shares.shape, np.int32), color, strip, shares == 0)
+        is_mixed = (shares > 0) & (shares < 1)
+        share = shares[is_mixed][:, None]
+        strip[is_mixed] = cast(strip[is_mixed] * share + color * (1 - share), color.dtype)
+
+    _by_strips(opacity, lay)
+    return replace(canvas, pixels=pixels, valid=None, has_alpha=False)
 
 
 def _by_strips(plane: Array, work: Callable[[slice], None], least_rows: int = 1) -> None:
@@ -169,7 +226,16 @@ def _copy_as_color(image: Image, rows: slice, out: Array) -> None:
         out[..., 2 - band] = bands[..., min(band, image.n_channels - 1)]
 
 
-def _rgb(color: ArrayLike) -> Array:
+def checked_rgb(color: Color) -> Array:
+    if isinstance(color, str):
+        from PIL import ImageColor
+
+        try:
+            return np.array([ImageColor.getrgb(color)[:3]])
+        except ValueError:
+            raise SegkitError(
+                f"{color!r} is no colour; give a name such as white, or #rrggbb"
+            ) from None
     values = checks.numbers("color", color)
     if values.shape != (3,) or not 0 <= values.min() <= values.max() <= 255:
         raise SegkitError(f"color must be (red, green, blue), each 0 to 255, not {color!r}")
@@ -180,14 +246,4 @@ def _in_units(rgb: Array, canvas: Image) -> Array:
     """Return (N, 3) 8-bit RGB in a canvas's order, units and type."""
     black, span = canvas.value_range.black, canvas.value_range.span
     ordered = rgb if canvas.channels == "rgb" else rgb[:, ::-1]
-    return _cast(black + ordered / 255 * span, canvas.pixels.dtype)
-
-
-def _cast(values: Floats, dtype: np.dtype[Any]) -> Array:
-    if dtype.kind != "f":
-        values = np.rint(values)
-    if dtype.kind in "ui":
-        # The largest 64-bit integers round up to a float that is out of range.
-        limits = np.iinfo(dtype)
-        values = values.clip(limits.min, np.nextafter(float(limits.max + 1), 0))
-    return np.array(values, dtype, order="C")
+    return cast(black + ordered / 255 * span, canvas.pixels.dtype)

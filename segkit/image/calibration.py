@@ -91,3 +91,8 @@ class Georeference(NamedTuple):
     """(a, b, c, d, e, f): pixel corner (x, y) lies at (a x + b y + c, d x + e y + f)."""
     crs: str | None
     """The coordinate reference system, as WKT."""
+
+    def moved(self, x: int, y: int) -> Georeference:
+        """Return the position of the part that starts at this pixel."""
+        a, b, c, d, e, f = self.transform
+        return self._replace(transform=(a, b, a * x + b * y + c, d, e, d * x + e * y + f))

@@ -34,6 +34,8 @@ def chosen_rows(seg: Measurements, labels: Choice, at: ArrayLike | None) -> Mask
 
 def chosen_mask(seg: LabelledImage, labels: Choice, at: ArrayLike | None) -> Mask:
     chosen = chosen_rows(seg, labels, at)
+    if chosen is None and seg.kind is Kind.OBJECT:
+        return seg.labels > 0
     if chosen is None:
         raise SegkitError("choose by label, as in mask(3), or by pointing, as in mask(at=(x, y))")
     if np.count_nonzero(chosen) > _FEW:
@@ -108,15 +110,10 @@ def _rows_at(seg: Measurements, at: ArrayLike) -> list[int]:
     points = checks.numbers("at", at)
     if points.ndim not in (1, 2) or points.shape[-1] != 2:
         raise SegkitError(f"at must be (x, y) or a list of those, not of shape {points.shape}")
-    height, width = seg.image.height, seg.image.width
+    shape = seg.image.height, seg.image.width
     rows = []
     for x, y in points.reshape(-1, 2).tolist():
-        if not (-0.5 <= x < width - 0.5 and -0.5 <= y < height - 0.5):
-            raise SegkitError(
-                f"the point {x},{y} is outside the image; "
-                f"x runs from 0 to {width - 1} and y from 0 to {height - 1}"
-            )
-        pixel = Window(*(slice(int(side + 0.5), int(side + 1.5)) for side in (y, x)))
+        pixel = Window(*(slice(side, side + 1) for side in checks.pixel(x, y, shape)))
         found = seg.rows[pixel] if isinstance(seg, LabelledImage) else seg.runs.paint(pixel)
         rows.append(found.item())
         if rows[-1] == 0 and seg.kind is Kind.OBJECT:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -12,6 +12,7 @@ import numpy as np
 
 from segkit.features.space import FeatureSpace
 from segkit.image import Image
+from segkit.image.tiles import Window
 from segkit.labels.extents import Extents
 from segkit.labels.runs import Runs
 from segkit.labels.shapes import Shapes
@@ -43,6 +44,16 @@ class Legend(NamedTuple):
 
     names: tuple[str, ...]
     palette: Array
+
+
+class Matte(NamedTuple):
+    """A subject with a soft edge. Outside the window, nothing of it is left."""
+
+    window: Window
+    alpha: Floats
+    """Its opacity in the window, from 0 to 1."""
+    pixels: Array
+    """Its own values there, without the background that showed through."""
 
 
 class Measurements:
@@ -136,6 +147,7 @@ class LabelledImage(Measurements):
     feature_space: FeatureSpace | None = None
     centers: Floats | None = None
     tree: MergeTree | None = None
+    matte: Callable[[], Matte] | None = None
     legend: Legend | None = None
     parents: Labels | None = None
     ids: Array | None = None

@@ -17,10 +17,10 @@ from segkit.model import estimate
 from segkit.model.model import Model
 from segkit.model.patches import Patch, fewer, patches_of
 from segkit.model.pool import Pool, sample_tile
-from segkit.model.scribbles import MAX_CLASSES, find_strokes
 from segkit.read.inputs import is_folder
 from segkit.read.masks import files_for, mask_files
 from segkit.read.options import ReadOptions
+from segkit.read.scribbles import MAX_CLASSES, find_strokes
 from segkit.read.sources import parts_of
 from segkit.support.text import counted, printable
 

@@ -29,3 +29,14 @@ def for_kernels(values: Array) -> Array:
 
 def is_dask_array(source: object) -> bool:
     return hasattr(source, "__dask_graph__")
+
+
+def cast(values: Floats, dtype: np.dtype[Any]) -> Array:
+    """Return the nearest values that a type can hold."""
+    if dtype.kind != "f":
+        values = np.rint(values)
+    if dtype.kind in "ui":
+        # The largest 64-bit integers round up to a float that is out of range.
+        limits = np.iinfo(dtype)
+        values = values.clip(limits.min, np.nextafter(float(limits.max + 1), 0))
+    return np.array(values, dtype, order="C")

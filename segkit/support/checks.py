@@ -34,6 +34,17 @@ def not_negative(name: str, value: object) -> float:
     return float(value)
 
 
+def pixel(x: float, y: float, shape: tuple[int, ...]) -> tuple[int, int]:
+    """Return the row and the column of a point in an image of this shape."""
+    height, width = shape[:2]
+    if not (-0.5 <= x < width - 0.5 and -0.5 <= y < height - 0.5):
+        raise SegkitError(
+            f"the point {x},{y} is outside the image; "
+            f"x runs from 0 to {width - 1} and y from 0 to {height - 1}"
+        )
+    return int(y + 0.5), int(x + 0.5)
+
+
 def one_of(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise SegkitError(f"{name} must be one of {', '.join(choices)}, not {value!r}")

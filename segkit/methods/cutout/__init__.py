@@ -1,0 +1,1 @@
+"""Cutting one subject out of an image, from a box, clicks or no hint at all."""
