@@ -24,6 +24,7 @@ SUITES = (
     "models",
     "teaching",
     "cutout",
+    "view",
     "functions",
     "commands",
 )

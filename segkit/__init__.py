@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from segkit.errors import SegkitWarning as SegkitWarning
     from segkit.filters.mean_shift import mean_shift_filter as mean_shift_filter
     from segkit.image import Image as Image
+    from segkit.methods.corrections import correct_objects as correct_objects
     from segkit.methods.cutout.cutter import Cutter as Cutter
     from segkit.methods.cutout.method import Cutout as Cutout
     from segkit.methods.kmeans import KMeans as KMeans
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from segkit.methods.superpixels import Superpixels as Superpixels
     from segkit.model.fitting import fit as fit
     from segkit.model.model import Model as Model
+    from segkit.model.strokes import paint_strokes as paint_strokes
     from segkit.pipeline import pixel_features as pixel_features
     from segkit.pipeline import segment as segment
     from segkit.read.files import read_image as read_image
@@ -48,11 +50,13 @@ _HOMES = {
     "SpatialMeanShift": "methods.objects.method",
     "Superpixels": "methods.superpixels",
     "Whitener": "cluster.whiten",
+    "correct_objects": "methods.corrections",
     "crosscheck": "analysis.crosscheck",
     "elbow": "analysis.elbow",
     "fit": "model.fitting",
     "matrix_power": "cluster.distances",
     "mean_shift_filter": "filters.mean_shift",
+    "paint_strokes": "model.strokes",
     "pixel_features": "pipeline",
     "read_image": "read.files",
     "segment": "pipeline",

@@ -19,6 +19,7 @@ COMMANDS = {
     "meanshift": "Cluster colours, without choosing how many groups.",
     "cutout": "Cut a subject out, with a box, a few clicks or no hint.",
     "measure": "Measure the objects of a label map from any tool.",
+    "view": "See results in the browser, and correct them by pointing.",
     "fit": "Learn one set of classes from many images.",
     "name": "Name the classes of a model.",
     "apply": "Measure a model's classes in images or a video.",

@@ -12,7 +12,7 @@ from __future__ import annotations
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -32,8 +32,8 @@ MOST_WORK_PER_CALL = 1 << 29
 _PENDING_PER_WORKER = 4
 
 _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
-# For each map that this thread works within, a list that is empty while its results are wanted.
-_failures: ContextVar[tuple[list[BaseException], ...]] = ContextVar("failures", default=())
+# For each map that this thread works within, something false while its results are wanted.
+_failures: ContextVar[tuple[object, ...]] = ContextVar("failures", default=())
 
 
 class _Abandoned(BaseException):
@@ -49,6 +49,24 @@ def stop_if_abandoned() -> None:
     """End this thread's item if its map has failed or was interrupted."""
     if any(_failures.get()):
         raise _Abandoned
+
+
+class _Question(NamedTuple):
+    ask: Callable[[], bool]
+
+    def __bool__(self) -> bool:
+        return self.ask()
+
+
+@contextmanager
+def abandoned_if(is_unwanted: Callable[[], bool]) -> Iterator[None]:
+    """Leave a `with` block at the next chunk of work, on all its threads, once this says so."""
+    token = _failures.set((*_failures.get(), _Question(is_unwanted)))
+    try:
+        with suppress(_Abandoned):
+            yield
+    finally:
+        _failures.reset(token)
 
 
 @contextmanager
@@ -147,14 +165,15 @@ class Workers(NamedTuple):
             yield from map(work, items)
             return
         pending: deque[Future[Result]] = deque()
-        within: tuple[list[BaseException], ...] = ()
+        within: tuple[object, ...] = ()
         with ExitStack() as stack:
             if executor is None:
                 from concurrent.futures import ThreadPoolExecutor
 
                 executor = stack.enter_context(ThreadPoolExecutor(count))
-                within = (*_failures.get(), [])
-                stack.callback(within[-1].append, _Abandoned())
+                failures: list[BaseException] = []
+                within = (*_failures.get(), failures)
+                stack.callback(failures.append, _Abandoned())
             stack.callback(lambda: [future.cancel() for future in pending])
             share = self.threads_each or max(1, thread_count() // count)
             for item in items:
@@ -172,7 +191,7 @@ def _unless_abandoned(work: Callable[[Item], Result], item: Item) -> Result:
 
 def _as_worker(
     n_threads: int,
-    within: tuple[list[BaseException], ...],
+    within: tuple[object, ...],
     work: Callable[..., Result],
     *arguments: object,
 ) -> Result:

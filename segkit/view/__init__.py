@@ -1,0 +1,1 @@
+"""`segkit view`: a page in the browser, and the server that runs the library for it."""
