@@ -13,6 +13,7 @@ import subprocess
 import tempfile
 import venv
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 ROOT = Path(__file__).resolve().parents[1]
 COMMANDS = {
@@ -42,6 +43,15 @@ def check(source: str, folder: Path) -> None:
         if not (folder / output).read_bytes().startswith(b"\x89PNG"):
             raise SystemExit(f"segkit {command} wrote no image")
         print(f"From the {source} install: segkit {command}")
+    view = [programs / "segkit", "view", "cat.jpg", "--no-open"]
+    with subprocess.Popen(view, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stdout.readline().strip()
+            for name in ("", "main.js", "style.css", "pictures/0/thumbnail"):
+                build_opener(ProxyHandler({})).open(address + name).close()
+        finally:
+            server.terminate()
+    print(f"From the {source} install: segkit view")
 
 
 if __name__ == "__main__":

@@ -76,6 +76,12 @@ def test_the_level_follows_its_slider_and_outlasts_undo_and_a_reload(user, shell
     user.push("Redo")
     assert user.text("headline") == finer
 
+    other = User(user.page.context.new_page())
+    other.page.goto(user.page.url)
+    other.wait()
+    other.press("Control+z")
+    expect(user.page.locator("#headline")).to_have_text(usual)
+
 
 def test_the_table_and_the_picture_select_each_other(user, shell):
     begin(user, COFFEE, "Superpixels")

@@ -1,7 +1,10 @@
 """The server, spoken to directly."""
 
 import json
+import os
+import signal
 import socket
+import subprocess
 import threading
 import time
 import zlib
@@ -14,7 +17,7 @@ import numpy as np
 import pytest
 import tifffile
 from browsing import serving
-from runs import run
+from runs import SEGKIT, run
 
 import segkit
 from segkit.support.parallel import map_chunks
@@ -179,6 +182,29 @@ def test_what_cannot_be_served_is_refused_in_one_line(folder, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         assert f"cannot use port {port}" in run(f"view in --no-open --port {port}", 1).stderr
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs SIGINT and a shell script")
+def test_the_browser_is_given_the_address_and_ctrl_c_ends_quietly(folder, tmp_path):
+    os.mkfifo(opened := tmp_path / "opened")
+    (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > "{opened}"\n')
+    browser.chmod(0o700)
+    with subprocess.Popen(
+        [*SEGKIT, "view", folder / "in"],
+        env=os.environ | {"BROWSER": str(browser)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            address = process.stdout.readline()
+            assert address
+            assert opened.read_text() == address
+            assert ask(address.strip(), "pictures/0").status == 200
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.communicate(timeout=30)[1]
 
 
 def test_the_least_lately_used_gives_way_once_the_budget_is_spent():

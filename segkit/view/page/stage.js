@@ -9,6 +9,7 @@ import { isBusy, recover } from "./runner.js";
 import { complain, kept, live, selected, subscribe } from "./store.js";
 
 const OVERVIEW_SIDE = 1024;
+const UNTIL_REST = 80; // Milliseconds.
 // A tint takes the place of the picture's hue, since mixing the two gives mud.
 const BLENDS = {
   tint: [["color", 0.45], ["source-over", 0.2]],
@@ -23,6 +24,10 @@ let detail = null;
 let plane = null;
 let softening = new AbortController();
 let frame = null;
+// While the picture moves, its outlines move with it. They are drawn afresh at each rest.
+let outlined;
+let resting = null;
+let rests = 0;
 let drawMarks;
 
 /** Pictures of one kind share their bands and contrast. */
@@ -70,14 +75,15 @@ export function redraw() {
     draw();
     const isDrawn = live.info && detail?.picture === kept.picture;
     Object.assign(canvas.dataset, { picture: isDrawn ? kept.picture : "", result: plane?.result.key ?? "" });
-    $("stage").ariaBusy = isBusy() || Boolean(live.info && (lacksPicture() || lacksLabels()));
+    $("stage").ariaBusy = isBusy() || Boolean(resting || (live.info && (lacksPicture() || lacksLabels())));
   });
 }
 
 const paintFills = onChange((shown, style) => shown.fill(fills, style));
 const paintHighlights = onChange((shown, pointed, chosen) => shown.highlight(highlights, pointed, chosen));
 const paintOutlines = onChange((shown, drawsAll, chosen) => {
-  shown.outline(outlines, view(), devicePixelRatio, drawsAll, chosen);
+  outlined = view();
+  shown.outline(outlines, outlined, devicePixelRatio, drawsAll, chosen);
 });
 
 function draw() {
@@ -88,7 +94,7 @@ function draw() {
   const { original, fill, borders } = layers();
   // While pointing, what a cut-out has dropped shows faintly, so that it can be clicked.
   const isGhostly = fill === "chequer" && live.pointer !== null;
-  const inputs = [live.pointed, selected(), overview && !coversStage(detail.patch), left, top, scale];
+  const inputs = [live.pointed, selected(), overview && !coversStage(detail.patch), left, top, scale, rests];
   drawPicture(detail, original ? null : plane, fill, borders, isGhostly, ...inputs, canvas.width, canvas.height);
   marks.setTransform(inPicture());
   drawMarks(marks, scale);
@@ -96,7 +102,7 @@ function draw() {
 }
 
 // Most moves of the pointer change none of this, which is why the marks have their own canvas.
-const drawPicture = onChange((picture, shown, fill, borders, isGhostly, pointed, chosen, isPartial, ...where) => {
+const drawPicture = onChange((picture, shown, fill, borders, isGhostly, pointed, chosen, isPartial) => {
   const context = cleared($("picture"));
   if (!picture) return;
   const { scale } = view();
@@ -125,8 +131,11 @@ const drawPicture = onChange((picture, shown, fill, borders, isGhostly, pointed,
     place(highlights, shown.patch);
   }
   if (shown && (borders || chosen.length)) {
-    paintOutlines(shown, borders, chosen, ...where);
-    context.drawImage(outlines, 0, 0);
+    paintOutlines(shown, borders, chosen, rests);
+    const now = view();
+    const growth = now.scale / outlined.scale;
+    const [x, y] = ["left", "top"].map((side) => (now[side] - outlined[side] * growth) * devicePixelRatio);
+    context.drawImage(outlines, x, y, outlines.width * growth, outlines.height * growth);
   }
   if (live.info.hasGaps || (shown && fill === "chequer")) {
     Object.assign(context, { globalCompositeOperation: "destination-over", fillStyle: chequers(context) }).fill();
@@ -177,6 +186,12 @@ const load = onChange(() => {
 export function startStage(marks) {
   drawMarks = marks;
   const onView = () => {
+    clearTimeout(resting);
+    resting = setTimeout(() => {
+      resting = null;
+      rests++;
+      redraw();
+    }, UNTIL_REST);
     loadPicture();
     loadLabels();
     redraw();

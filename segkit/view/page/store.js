@@ -56,6 +56,7 @@ export function saveSoon() {
 }
 
 function save() {
+  saving = null;
   try {
     localStorage.setItem("segkit", JSON.stringify(kept));
   } catch {
@@ -67,7 +68,15 @@ function save() {
 export function restore(identity) {
   const stored = JSON.parse(localStorage.getItem("segkit"));
   Object.assign(kept, stored?.identity === identity ? stored : { identity, theme: stored?.theme });
-  addEventListener("pagehide", save);
+  addEventListener("pagehide", () => saving && save());
+  // Another tab on the same address shares the work, so that neither overwrites the other's.
+  addEventListener("storage", ({ key, newValue }) => {
+    const other = key === "segkit" && JSON.parse(newValue);
+    if (other?.identity !== identity) return;
+    seal();
+    Object.assign(kept, { work: other.work, past: other.past, future: other.future });
+    update();
+  });
 }
 
 export function complain(error) {
