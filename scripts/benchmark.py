@@ -18,6 +18,7 @@ SUITES = (
     "meanshift",
     "articles",
     "regions",
+    "crowds",
     "superpixels",
     "measuring",
     "files",

@@ -54,7 +54,7 @@ def components(name: str, picture: Array) -> Iterator[Row]:
 
 def run(data: Data) -> Iterator[Row]:
     small, medium, large = data.small(10), data.photo(2, like=8), data.photo(13)
-    yield from objects("0.15 MP", small, 3)
+    yield from objects("0.15 MP", small, 4)
     yield from objects("2 MP", [medium], 20)
     yield from objects("13 MP", [large], 80)
     for radius, color_radius in ((4, 10), (8, 16), (20, 30)):

@@ -8,7 +8,7 @@ from segkit.kernels.jit import kernel
 from segkit.support.arrays import Array, Floats, Labels
 
 _COLOR_WEIGHT = 1.25  # Above 1, so that a clear colour outvotes all neighbours, as at a corner.
-_FAINT = 60.0  # The squared contrast at which colour has half its weight.
+_FAINT = 20.0  # The squared contrast in each channel at which colour has half its weight.
 
 
 @kernel
@@ -65,13 +65,15 @@ def enlarge(
                     best, best_score, rival = own, f32(0), rival1
                     while rival != own:
                         lead = contrast = f32(0)
-                        for axis in range(3):
+                        for axis in range(pixels.shape[2]):
                             mine, theirs = colors[u32(own), axis], colors[u32(rival), axis]
-                            value = f32(pixels[y, x, u32(min(axis, pixels.shape[2] - 1))])
+                            value = f32(pixels[y, x, axis])
                             lead += (theirs - mine) * (value + value - mine - theirs)
                             contrast += (theirs - mine) * (theirs - mine)
                         lead = max(min(lead, contrast), -contrast)
-                        score = f32(_COLOR_WEIGHT) * lead / (contrast + f32(_FAINT))
+                        score = (
+                            f32(_COLOR_WEIGHT) * lead / (contrast + f32(_FAINT * pixels.shape[2]))
+                        )
                         for i in range(3):
                             for j in range(3):
                                 near = coarse[u32(cell_y + i), u32(cell_x + j)]

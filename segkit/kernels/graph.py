@@ -8,6 +8,9 @@ from segkit.kernels.jit import kernel
 from segkit.kernels.simd import WIDTH, if_at_most, load, spread, store
 from segkit.support.arrays import Floats, Labels
 
+CELL = 4
+"""The side of the cells that cues describe."""
+CROWD, LOG_WIDTH = 0, 1  # The other cues are coordinates.
 # A region's row: 16 sums of cues, 16 of the following, then histograms of L, a, b and gradient.
 AREA, LAB, LAB_SQUARES, X, Y, X_SQUARES, Y_SQUARES = 16, 17, 20, 22, 23, 24, 25
 INNER_CHANCE, FRAME, OUTLINE, OUTLINE_CHANCES, GRADIENT = 26, 27, 28, 29, 31
@@ -23,11 +26,11 @@ def measure_regions(
     """Add every pixel to its region's row. The cues are those of the image times `zoom`."""
     height, width = labels.shape
     for y in range(height):
-        cue_row = (int(y * zoom) // 2 + 1) * cues.shape[1] + 1
+        cue_row = int((y + 0.5) * zoom) // CELL * cues.shape[1]
         down = f32((y + 0.5) / height - 0.5)
         for x in range(width):
             label = u32(labels[y, x])
-            cue = load(cues, (cue_row + (u32(x * zoom) >> 1)) * WIDTH)
+            cue = load(cues, (cue_row + u32((x + 0.5) * zoom) // u32(CELL)) * WIDTH)
             store(regions, label * REGION_SIZE, load(regions, label * REGION_SIZE) + cue)
             light, a, b = lab[0, y, x], lab[1, y, x], lab[2, y, x]
             across = (f32(x) + f32(0.5)) / f32(width) - f32(0.5)

@@ -7,22 +7,23 @@ import numpy as np
 from numpy import float32 as f32
 from numpy import uint32 as u32
 
-from segkit.kernels.jit import inline, kernel
-from segkit.support.arrays import Array, Floats, Labels
+from segkit.kernels.jit import Count, inline, kernel
+from segkit.support.arrays import Array, Floats, Labels, Mask
 
 NO_EDGE = 255
+_SAME = 1e-6  # A squared gap that only rounding makes.
 
 
 @kernel
-def grade_edges(modes: Floats, barriers: Floats, gain: float, grades: Array) -> None:
-    """Grade each edge by the gap between its (H, W, 4) modes and by the barrier at its ends."""
+def grade_edges(modes: Floats, axes: Count, barriers: Floats, gain: float, grades: Array) -> None:
+    """Grade each edge by the gap between its modes and by the barrier at its ends."""
     height, width = barriers.shape
     for y in range(height):
         below = u32(min(y + 1, height - 1))
         for x in range(width):
             beside = u32(min(x + 1, width - 1))
             across = down = f32(0)
-            for axis in range(3):
+            for axis in range(len(axes) or modes.shape[2] - 1):
                 across += (modes[y, x, axis] - modes[y, beside, axis]) ** 2
                 down += (modes[y, x, axis] - modes[below, x, axis]) ** 2
             across = np.sqrt(across) * f32(gain) + barriers[y, x] + barriers[y, beside]
@@ -43,30 +44,39 @@ def _root(parents: Labels, node: int) -> int:
 
 @kernel
 def join_groups(
-    edges: Array, width: int, tolerance: float, least: float, groups: Floats, parents: Labels
+    edges: Array,
+    width: int,
+    is_barrier: Mask,
+    limits: tuple[float, float, float],
+    axes: Count,
+    groups: Floats,
+    parents: Labels,
 ) -> int:
     """Join the groups at each edge if their means are close or one has under `least` pixels.
 
+    At a barrier, means that are close but not the same join only a group under `sizable` pixels.
     A row of `groups` is a mean mode and a count. Returns how many edges still part two groups;
     those are moved to the front.
     """
-    n_kept = 0
+    tolerance, least, sizable = limits
+    count, n_kept = len(axes) or groups.shape[1] - 1, 0
     for edge in edges:
         first = u32(_root(parents, edge >> 1))
         second = u32(_root(parents, (edge >> 1) + (width if edge & 1 else 1)))
         if first == second:
             continue
-        if groups[first, 3] < groups[second, 3]:
+        if groups[first, count] < groups[second, count]:
             first, second = second, first
-        d0, d1 = groups[second, 0] - groups[first, 0], groups[second, 1] - groups[first, 1]
-        d2 = groups[second, 2] - groups[first, 2]
-        if d0 * d0 + d1 * d1 + d2 * d2 < tolerance**2 or groups[second, 3] < least:
+        gap, area = f32(0), groups[second, count]
+        for axis in range(count):
+            gap += (groups[second, axis] - groups[first, axis]) ** 2
+        is_open = area < sizable or gap < _SAME or not is_barrier[u32(edge >> 1)]
+        if (gap < tolerance**2 and is_open) or area < least:
             parents[second] = first
-            groups[first, 3] += groups[second, 3]
-            share = groups[second, 3] / groups[first, 3]
-            groups[first, 0] += share * d0
-            groups[first, 1] += share * d1
-            groups[first, 2] += share * d2
+            groups[first, count] += area
+            share = area / groups[first, count]
+            for axis in range(count):
+                groups[first, axis] += share * (groups[second, axis] - groups[first, axis])
         else:
             edges[u32(n_kept)] = edge
             n_kept += 1

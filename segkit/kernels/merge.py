@@ -29,6 +29,7 @@ N_FEATURES, N_HIDDEN = 5 * WIDTH, 2 * WIDTH
 # Features: the traits of the smaller region and of the larger one, then these.
 BORDER, CONTRASTS, CUE_GAPS = 2 * WIDTH, 3 * WIDTH, 4 * WIDTH
 PAIR_SIZE = CONTRASTS + 15
+_AREA, _SPINDLINESS = 0, 12
 _REGROWTH = 1.04  # A region's other borders are priced again once it has grown by this factor.
 
 
@@ -54,7 +55,7 @@ class Graph(NamedTuple):
 
 @inline
 def _describe_region(regions: Floats, region: int, unit: f32, traits: Floats) -> None:
-    """Write the logarithms of 16 traits: size, colour, place, extent and outline."""
+    """Write the logarithms of 16 traits: size, colour, crowding, place, extent and outline."""
     at, own = region * row.REGION_SIZE, region * WIDTH
     area, outline = regions[u32(region), row.AREA], regions[u32(region), row.OUTLINE] + f32(1)
     store(traits, own, load(regions, at + row.AREA) / spread(area))
@@ -64,11 +65,11 @@ def _describe_region(regions: Floats, region: int, unit: f32, traits: Floats) ->
         (
             area * unit * unit,
             light + f32(20),
-            max(a + f32(40), f32(10)),
+            np.exp2(regions[u32(region), row.LOG_WIDTH] / area),
             max(b + f32(50), f32(10)),
             abs(traits[u32(own + 4)] - light * light) + f32(1),
             abs(traits[u32(own + 5)] - a * a - b * b) + f32(1),
-            abs(x) + f32(0.3),
+            regions[u32(region), row.CROWD] / area + f32(0.2),
             y + f32(1.5),
             abs(traits[u32(own + 8)] - x * x) + f32(1e-5),
             abs(traits[u32(own + 9)] - y * y) + f32(1e-5),
@@ -117,7 +118,8 @@ def _describe_pair(
 @inline
 def _price(features: Floats, model: Floats) -> f32:
     """Apply a model, whose rows are the weights of each feature, the biases, and the output's
-    weights. The last row starts with the output's bias and the weight of the pair's size."""
+    weights. The last row has the output's bias, the weight of the pair's size, and the weight and
+    the logarithm of the thickness below which a region is a sliver, and readier to merge."""
     low, high = load(model, N_FEATURES * N_HIDDEN), load(model, N_FEATURES * N_HIDDEN + WIDTH)
     zero = low2 = high2 = spread(0)
     for i in range(0, N_FEATURES, 2):
@@ -129,8 +131,12 @@ def _price(features: Floats, model: Floats) -> f32:
     low, high, at = low + low2, high + high2, (N_FEATURES + 1) * N_HIDDEN
     low = if_at_most(low, zero, zero, low) * load(model, at)
     high = if_at_most(high, zero, zero, high) * load(model, at + WIDTH)
-    bias, size_weight = model[N_FEATURES + 2, 0], model[N_FEATURES + 2, 1]
-    return total(low + high) + bias + size_weight * features[PAIR_SIZE]
+    extras = model[N_FEATURES + 2]
+    thickness = f32(0.5) * (features[_AREA] - features[_SPINDLINESS])  # Area over outline.
+    cost = total(low + high) + extras[0] + extras[1] * features[PAIR_SIZE]
+    # A sliver merges last of all below the default level. Sooner, it would bridge its neighbours.
+    just_below = f32(-0.1) / (f32(1) + abs(cost))
+    return min(cost, max(cost + extras[2] * min(thickness - extras[3], f32(0)), just_below))
 
 
 @inline
@@ -257,12 +263,29 @@ def merge_all(
 
 
 @kernel
-def find_meetings(pairs: Labels, parents: Labels, absorbed_at: Floats, heights: Floats) -> None:
+def join_roots(pairs: Labels, parents: Labels, sizes: Labels) -> None:
+    """Join the pairs in order, and replace each by the kept root and the absorbed one."""
+    for i in range(len(pairs)):
+        for side in range(2):
+            while parents[pairs[i, side]] != pairs[i, side]:
+                pairs[i, side] = parents[pairs[i, side]]
+        kept, gone = pairs[i, 0], pairs[i, 1]
+        if sizes[kept] < sizes[gone]:
+            kept, gone = gone, kept
+        if kept != gone:
+            pairs[i, 0], pairs[i, 1], parents[gone] = kept, gone, kept
+            sizes[kept] += sizes[gone]
+
+
+@kernel
+def find_meetings(
+    pairs: Labels, parents: Labels, absorbed_at: Labels, never: int, steps: Labels
+) -> None:
     """Climb from both regions of a pair, always from the one absorbed sooner, until they meet."""
     for i in range(len(pairs)):
-        first, second, height = u32(pairs[i, 0]), u32(pairs[i, 1]), -np.inf
-        while first != second and height < np.inf:
+        first, second, step = u32(pairs[i, 0]), u32(pairs[i, 1]), 0
+        while first != second and step < never:
             if absorbed_at[second] < absorbed_at[first]:
                 first, second = second, first
-            first, height = u32(parents[first]), absorbed_at[first]
-        heights[i] = height
+            first, step = u32(parents[first]), absorbed_at[first]
+        steps[i] = step

@@ -48,9 +48,9 @@ class MergeTree:
         """
         order = np.argsort(heights, kind="stable")
         contacts, heights = contacts[order], heights[order]
-        is_used, is_too_small = _smaller_sides(contacts, pieces.areas, min_size)
+        is_used, is_too_small = smaller_sides(contacts, pieces.areas, min_size)
         contacts, heights = contacts[is_used], heights[is_used]
-        is_fixed = is_too_small[is_used] | _smaller_sides(contacts, 1.0 - is_stray, 1)[1]
+        is_fixed = is_too_small[is_used] | smaller_sides(contacts, 1.0 - is_stray, 1)[1]
         groups, n_groups = unite(contacts[is_fixed], len(pieces))
         n_default = int(np.searchsorted(heights[~is_fixed], level))
         pairs = groups[contacts[~is_fixed]]
@@ -67,7 +67,7 @@ class MergeTree:
         most = len(self.leaves) - 1
         fewest = most - len(self.pairs)
         if n_regions > most:
-            cause = f"the image has only {most}; smaller radii or a smaller min_size may give more"
+            cause = f"the tree has only {most} leaves"
         elif n_regions < fewest:
             cause = f"its valid pixels lie in {fewest} separate parts"
         else:
@@ -76,7 +76,7 @@ class MergeTree:
         return 0 if n_regions > most else len(self.pairs)
 
 
-def _smaller_sides(pairs: Labels, sizes: Floats, least: float) -> tuple[Mask, Mask]:
+def smaller_sides(pairs: Labels, sizes: Floats, least: float) -> tuple[Mask, Mask]:
     """Join the pairs in order: which join two groups, and which a group under `least` in size?"""
     smaller = np.empty(len(pairs))
     span(pairs, sizes.copy(), np.arange(len(sizes), dtype=np.int32), smaller)

@@ -1,7 +1,10 @@
-"""The order in which a scene's regions merge."""
+"""The order in which regions merge."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +13,23 @@ from segkit.kernels import merge as kernels
 from segkit.kernels.graph import CHANCES, LENGTH
 from segkit.kernels.simd import WIDTH
 from segkit.labels.pieces import unite
-from segkit.methods.objects.graphic import Graphic
-from segkit.methods.objects.scene import Scene
+from segkit.methods.objects.flat import corrected
+from segkit.methods.objects.graph import RegionGraph
 from segkit.support.arrays import Floats, Labels
 from segkit.support.parallel import map_items
 
+COSTS_FILE = Path(__file__).with_name("costs.npy")
 _NOTHING = np.empty((0, 0), np.float32)
 
 
+@cache
+def cost_models() -> Floats:
+    """Return the models for photographs, then those for crowds. The default level is at zero."""
+    return np.asarray(np.load(COSTS_FILE))
+
+
 class Merges(NamedTuple):
-    """Each step's kept and absorbed region, and its height, which rises from step to step."""
+    """Each step's kept and absorbed region, and its height, which never falls."""
 
     pairs: Labels
     heights: Floats
@@ -27,28 +37,35 @@ class Merges(NamedTuple):
     """With region 0, which never merges."""
 
     @classmethod
-    def by_consensus(cls, scene: Scene, drawing: Graphic, models: Floats) -> Merges:
+    def by_consensus(
+        cls, graphs: Sequence[RegionGraph], models: Floats, is_crowd: bool = False
+    ) -> Merges:
         """Merge by each model alone, then by the mean height at which they removed each border.
 
-        One wrong merge spoils a greedy tree, but the models seldom make the same one.
+        One wrong merge spoils a greedy tree, but the models seldom make the same one. Each
+        composite has a graph of the same regions, and a border counts where it shows best.
         """
 
-        def border_heights(index: int) -> Floats:
-            return cls.by_model(scene, models[index]).meeting_heights(scene.ends)
+        def border_heights(graph: RegionGraph) -> Floats:
+            trees = map_items(lambda index: cls.by_model(graph, models[index]), range(len(models)))
+            return np.mean([tree.meeting_heights(graph.ends) for tree in trees], axis=0)
 
-        heights = np.mean(map_items(border_heights, range(len(models))), axis=0)
-        borders = scene.borders.copy()
-        borders[:, CHANCES] = borders[:, LENGTH] * drawing.raise_borders(heights)
-        return cls.by_model(scene._replace(borders=borders), _NOTHING)
+        heights = np.max([border_heights(graph) for graph in graphs], axis=0)
+        heights = corrected(heights, graphs) if is_crowd else heights
+        borders = graphs[0].borders.copy()
+        borders[:, CHANCES] = borders[:, LENGTH] * heights
+        return cls.by_model(graphs[0]._replace(borders=borders))
 
     @classmethod
-    def by_model(cls, scene: Scene, model: Floats = _NOTHING, seen: Floats = _NOTHING) -> Merges:
+    def by_model(
+        cls, graph: RegionGraph, model: Floats = _NOTHING, seen: Floats = _NOTHING
+    ) -> Merges:
         """See `kernels.merge_all`; `seen` serves to fit a model."""
-        n_regions, n_borders = len(scene.regions), len(scene.borders)
-        graph = kernels.Graph(
-            regions=scene.regions.copy(),
-            borders=scene.borders.copy(),
-            ends=scene.ends.flatten(),
+        n_regions, n_borders = len(graph.regions), len(graph.borders)
+        state = kernels.Graph(
+            regions=graph.regions.copy(),
+            borders=graph.borders.copy(),
+            ends=graph.ends.flatten(),
             links=np.empty(2 * n_borders, np.int32),
             heads=np.full(n_regions, -1, np.int32),
             border_with=np.full(n_regions, -1, np.int32),
@@ -58,10 +75,20 @@ class Merges(NamedTuple):
         )
         features = np.zeros(kernels.N_FEATURES, np.float32)
         pairs, costs = np.empty((n_regions, 2), np.int32), np.empty(n_regions)
-        unit = np.float32(scene.unit)
-        count = kernels.merge_all(graph, unit, model, features, pairs, costs, seen)
+        count = kernels.merge_all(
+            state, np.float32(graph.zoom), model, features, pairs, costs, seen
+        )
         heights = np.maximum.accumulate(costs[:count]) + 1e-9 * np.arange(count)
         return cls(pairs[:count], heights, n_regions)
+
+    @classmethod
+    def by_links(cls, links: Labels, heights: Floats, n_regions: int) -> Merges:
+        """Join the (N, 2) linked regions, lowest first."""
+        order = np.argsort(heights, kind="stable")
+        pairs, parents = links[order], np.arange(n_regions, dtype=np.int32)
+        kernels.join_roots(pairs, parents, np.ones(n_regions, np.int32))
+        is_used = pairs[:, 0] != pairs[:, 1]
+        return cls(pairs[is_used], heights[order][is_used], n_regions)
 
     def groups_below(self, height: float) -> Labels:
         """Return each region's group after the merges below `height`."""
@@ -69,8 +96,11 @@ class Merges(NamedTuple):
 
     def meeting_heights(self, pairs: Labels) -> Floats:
         """Return the height at which the regions of each pair become one; infinity if never."""
-        parents, absorbed_at = np.zeros(self.n_regions, np.int32), np.full(self.n_regions, np.inf)
-        parents[self.pairs[:, 1]], absorbed_at[self.pairs[:, 1]] = self.pairs[:, 0], self.heights
-        heights = np.empty(len(pairs))
-        kernels.find_meetings(pairs, parents, absorbed_at, heights)
-        return heights
+        never = len(self.pairs) + 1
+        parents = np.zeros(self.n_regions, np.int32)
+        absorbed_at = np.full(self.n_regions, never, np.int32)
+        kept, absorbed = self.pairs.T
+        parents[absorbed], absorbed_at[absorbed] = kept, np.arange(1, never)
+        steps = np.empty(len(pairs), np.int32)
+        kernels.find_meetings(pairs, parents, absorbed_at, never, steps)
+        return np.concatenate([[-np.inf], self.heights, [np.inf]])[steps]

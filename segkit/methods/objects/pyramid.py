@@ -2,56 +2,75 @@
 
 from __future__ import annotations
 
-import math
 from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from segkit.image import Image
+from segkit.image.tiles import Window
 from segkit.kernels.enlarge import enlarge
+from segkit.labels.tally import Tally
+from segkit.methods.objects.composites import split
 from segkit.support.arrays import Array, Floats, Labels, Mask
 from segkit.support.parallel import map_chunks
 
-WORKING_PIXELS = 481 * 321
-"""The size of the images that the model was fitted on."""
-LONGEST_SIDE = 4096
-"""The network widens a thin strip, so that its cost goes by the strip's length alone."""
 _CHUNK = 1 << 15
 
 
 class Level(NamedTuple):
     pixels: Array
-    """(H, W, 1 or 3) uint8, zero where hidden."""
+    """(H, W, C) rendered composites, zero where hidden."""
     valid: Mask | None
     steps: tuple[float, float] = (1.0, 1.0)
     """The height and width of a pixel, in those of the level before."""
 
+    def cropped(self, window: Window) -> Level:
+        """Return a copy of a window."""
+        valid = (
+            None if self.valid is None or self.valid[window].all() else self.valid[window].copy()
+        )
+        return Level(self.pixels[window].copy(), valid)
 
-def reduce(pixels: Array, valid: Mask | None) -> list[Level]:
-    """Return the image, then ever smaller ones down to the working size."""
-    levels = [Level(pixels, valid)]
-    height, width = pixels.shape[:2]
-    factor = max(math.sqrt(height * width / WORKING_PIXELS), max(height, width) / LONGEST_SIDE)
+    @property
+    def is_hidden(self) -> bool:
+        """Whether no pixel counts."""
+        return self.valid is not None and not self.valid.any()
+
+    def filled(self, values: Array) -> Array:
+        """Continue pixels or labels into the hidden places, so that a mask's edge is no border."""
+        if self.valid is None:
+            return values
+        _, ranks = cv2.distanceTransformWithLabels(
+            (~self.valid).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+        )
+        return np.asarray(values[self.valid][np.maximum(ranks - 1, 0)])
+
+
+def reduce(image: Level, factor: float) -> list[Level]:
+    """Return the image, then ever smaller ones until its sides are `factor` times shorter."""
+    levels = [image]
+    height, width = image.pixels.shape[:2]
     goal = (max(round(height / factor), 1), max(round(width / factor), 1))
     while levels[-1].pixels[..., 0].size > 1.1 * goal[0] * goal[1]:
         levels.append(_smaller(levels[-1], goal))
     return levels
 
 
-def restore(labels: Labels, colors: Floats, levels: list[Level]) -> Labels:
-    """Return full-size labels, given those of the last level and each one's three mean values."""
+def restore(labels: Labels, levels: list[Level]) -> Labels:
+    """Return full-size labels, given those of the last level."""
+    if len(levels) == 1:
+        return labels if levels[0].valid is None else labels * levels[0].valid
+    last = levels[-1]
+    shown = labels if last.valid is None else labels * last.valid
+    colors = Tally.of(Image(last.pixels, "bands"), shown, int(labels.max())).means.astype(
+        np.float32
+    )
+    labels = last.filled(labels)
     for coarse, fine in pairwise(reversed(levels)):
         labels = _enlarged(labels, colors, coarse.steps, fine.pixels)
     return labels if levels[0].valid is None else labels * levels[0].valid
-
-
-def nearest_valid(valid: Mask) -> Array:
-    """Return for each pixel the flat position of the closest valid one."""
-    _, ranks = cv2.distanceTransformWithLabels(
-        (~valid).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    return np.flatnonzero(valid)[np.maximum(ranks - 1, 0)]
 
 
 def _smaller(level: Level, goal: tuple[int, int]) -> Level:
@@ -64,14 +83,16 @@ def _smaller(level: Level, goal: tuple[int, int]) -> Level:
     steps = (height / size[1], width / size[0])
 
     def shrunk(values: Array) -> Array:
-        return np.atleast_3d(cv2.resize(values, size, interpolation=cv2.INTER_AREA))
+        # OpenCV averages over areas in at most four channels.
+        parts = split(np.atleast_3d(values))
+        return np.dstack([cv2.resize(part, size, interpolation=cv2.INTER_AREA) for part in parts])
 
     if level.valid is None:
         return Level(shrunk(level.pixels), None, steps)
     # Sixteen bits keep the mean of a few valid pixels among many hidden ones.
     sums, cover = (shrunk(values * np.uint16(256)) for values in (level.pixels, level.valid))
-    means = cv2.divide(sums, cv2.merge([cover] * sums.shape[2]), dtype=cv2.CV_8U)
-    return Level(means.reshape(sums.shape), cover[..., 0] > 0, steps)
+    means = np.rint(sums / np.maximum(cover, 1, dtype=np.float32)).clip(0, 255).astype(np.uint8)
+    return Level(means, cover[..., 0] > 0, steps)
 
 
 def _enlarged(labels: Labels, colors: Floats, steps: tuple[float, float], pixels: Array) -> Labels:

@@ -1,6 +1,6 @@
-"""A BSDS500 folder, and the scores of its region benchmark.
+"""Folders of labelled images, and the scores of BSDS500's region benchmark.
 
-The data are from P. Arbelaez, M. Maire, C. Fowlkes and J. Malik, "Contour Detection and
+BSDS500 is from P. Arbelaez, M. Maire, C. Fowlkes and J. Malik, "Contour Detection and
 Hierarchical Image Segmentation", IEEE TPAMI 33(5), 2011.
 """
 
@@ -31,8 +31,11 @@ class Scores(NamedTuple):
 
 
 def read_folder(folder: Path) -> list[Example]:
-    """Read each ID.jpg that has an ID.mat beside it."""
+    """Read each ID.jpg that has an ID.mat beside it, and each image with a NAME-truth.png."""
     examples = []
+    for path in sorted(folder.glob("*-truth.png")):
+        bgr = cv2.imread(str(next(folder.glob(path.name.replace("-truth.png", ".*")))))
+        examples.append(Example(bgr, cv2.imread(str(path), cv2.IMREAD_UNCHANGED)[None]))
     for path in sorted(folder.glob("*.mat")):
         bgr = cv2.imread(str(path.with_suffix(".jpg")))
         if bgr is None:
@@ -40,7 +43,7 @@ def read_folder(folder: Path) -> list[Example]:
         people = loadmat(path)["groundTruth"][0]
         examples.append(Example(bgr, np.array([one["Segmentation"][0, 0] for one in people])))
     if not examples:
-        raise SystemExit(f"{folder} holds no ID.jpg and ID.mat pairs")
+        raise SystemExit(f"{folder} holds no image with an ID.mat or a NAME-truth.png")
     return examples
 
 
@@ -62,10 +65,24 @@ def compare(table: Array) -> Scores:
 
 
 def summarize(pictures: Iterable[list[Scores]]) -> Scores:
-    """Pool covering over all people; average the others by image. BSDS has one image size."""
+    """Pool covering over all people; average the others by picture. BSDS has one picture size."""
     tables = [np.array(scores) for scores in pictures]
     _, pri, vi = np.mean([table.mean(axis=0) for table in tables], axis=0)
     return Scores(np.concatenate(tables)[:, 0].mean(), pri, vi)
+
+
+def matches(labels: Array, truth: Array) -> tuple[int, int, int]:
+    """Count the pairs of objects whose IoU is over 0.5, ours and the true ones. 0 is background."""
+    table = overlaps(labels, truth)
+    ours, theirs = table.sum(axis=1)[1:], table.sum(axis=0)[1:]
+    n_matched = np.count_nonzero(3 * table[1:, 1:] > ours[:, None] + theirs)
+    return n_matched, np.count_nonzero(ours), np.count_nonzero(theirs)
+
+
+def f1(pictures: Iterable[tuple[int, int, int]]) -> float:
+    """Pool the `matches` of all images."""
+    n_matched, ours, theirs = np.sum(list(pictures), axis=0)
+    return 2 * n_matched / (ours + theirs)
 
 
 def _entropy(counts: Array) -> float:

@@ -1,6 +1,9 @@
-"""Score segmentation methods against people's, on a folder of BSDS500 images.
+"""Score segmentation methods against the truth, on a folder of labelled images.
 
-Usage: python scripts/score_bsds.py BSDS_FOLDER/val [METHOD...] [--scale FACTOR]
+Usage: python scripts/score_objects.py FOLDER [METHOD...] [--scale FACTOR]
+
+The folder has BSDS500's ID.jpg and ID.mat, or images that each have a NAME-truth.png. F1 is for
+separate objects: it takes the largest region, and a true label of 0, as the background.
 
 A method is one of the names below, or MODULE:FUNCTION for any function from BGR to a label map.
 """
@@ -12,8 +15,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from objects.bsds import Example, Scores, compare, overlaps, read_folder, summarize
 from skimage.segmentation import felzenszwalb, slic
+from training.objects.bsds import Example, compare, f1, matches, overlaps, read_folder, summarize
 
 import segkit
 from segkit.support.arrays import Array
@@ -31,7 +34,7 @@ METHODS: dict[str, Method] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path, help="pairs of ID.jpg and ID.mat")
+    parser.add_argument("folder", type=Path, help="of images and their truth")
     parser.add_argument("methods", nargs="*", default=["segkit"], help=", ".join(METHODS))
     parser.add_argument("--scale", type=float, default=1, help="resize the images first")
     arguments = parser.parse_args()
@@ -40,15 +43,21 @@ def main() -> None:
         if name not in METHODS and ":" not in name:
             parser.error(f"a method is {', '.join(METHODS)} or MODULE:FUNCTION, not {name}")
         method = METHODS.get(name) or pkgutil.resolve_name(name)
-        print(f"{name:14}{summarize(score(method, one, arguments.scale) for one in examples)}")
+        results = [(labels_of(method, one, arguments.scale), one.truths) for one in examples]
+        scores = summarize(
+            [compare(overlaps(ours, one)) for one in truths] for ours, truths in results
+        )
+        objects = f1(matches(ours, truths[0]) for ours, truths in results)
+        print(f"{name:14}{scores}  F1 {objects:.4f}")
 
 
-def score(method: Method, example: Example, scale: float) -> list[Scores]:
+def labels_of(method: Method, example: Example, scale: float) -> Array:
+    """Return labels of the example's size, numbered from 0 by falling area."""
     interpolation = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
     bgr = cv2.resize(example.bgr, None, fx=scale, fy=scale, interpolation=interpolation)
-    labels = np.unique(method(bgr), return_inverse=True)[1].astype(np.int32)
-    labels = cv2.resize(labels, example.bgr.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    return [compare(overlaps(labels, truth)) for truth in example.truths]
+    _, labels, areas = np.unique(method(bgr), return_inverse=True, return_counts=True)
+    labels = np.argsort(np.argsort(-areas)).astype(np.int32)[labels]
+    return cv2.resize(labels, example.bgr.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 if __name__ == "__main__":

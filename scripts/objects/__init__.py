@@ -1,1 +1,0 @@
-"""Fitting and scoring the model behind SpatialMeanShift."""

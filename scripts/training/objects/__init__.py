@@ -1,0 +1,1 @@
+"""Make the weights of the object finder."""
