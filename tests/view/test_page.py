@@ -155,7 +155,7 @@ def test_strokes_in_two_pictures_teach_a_model(user, shell):
     user.drag((220, 20), (280, 180))
     user.page.reload()
     user.wait()
-    expect(user.page.locator(".classes output")).to_have_text(["33%"] * 3)
+    expect(user.page.locator(".class:not(.is-legend) output")).to_have_text(["33%"] * 3)
     assert user.page.locator("img").count() == 1  # The logo.
 
     zipfile.ZipFile(user.download("strokes").path()).extractall()

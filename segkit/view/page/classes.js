@@ -71,7 +71,7 @@ function addClass() {
 
 export function teachingControls() {
   const list = h("div", { className: "classes", role: "radiogroup", "aria-label": "Brush" });
-  const showList = form(list, () => [...classes().map(classRow), row(0, "Eraser", h("label", {}, "Eraser"))]);
+  const showList = form(list, () => [...classes().map(classRow), unknownRow(), row(0, "Eraser", h("label", {}, "Eraser"))]);
   const adder = h("button", { className: "plain", onclick: addClass }, "Add a class");
   return [
     { element: list, sync: () => showList(classes().map(({ id }) => id).join()) },
@@ -83,6 +83,5 @@ export function teachingControls() {
       get: brushWidth,
       set: (width) => keep({ brush: { ...kept.brush, width } }),
     }),
-    unknownRow(),
   ];
 }
