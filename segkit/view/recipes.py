@@ -64,17 +64,19 @@ class Recipe(Struct, frozen=True, kw_only=True, tag_field="method", forbid_unkno
 
 class Objects(Recipe, frozen=True, tag="segment"):
     regions: Count | None = None
-    flags: ClassVar = {"regions": "--regions"}
+    diameter: Size | None = None
+    flags: ClassVar = {"regions": "--regions", "diameter": "--diameter"}
 
     def run(self, shop: Workshop) -> Result:
+        method = segkit.SpatialMeanShift(diameter=self.diameter)
         if self.regions is None:
-            result = self._segmented(shop, segkit.SpatialMeanShift())
+            result = self._segmented(shop, method)
             assert result.seg.tree is not None
             result.facts["mostRegions"] = len(result.seg.tree.leaves) - 1
             return result
         usual = shop.result(replace(self, regions=None))
         if self.regions > usual.facts["mostRegions"]:  # The method may then look closer.
-            finer = self._segmented(shop, segkit.SpatialMeanShift(), n_regions=self.regions)
+            finer = self._segmented(shop, method, n_regions=self.regions)
             return Result(usual.picture, finer.seg, usual.facts)
         return Result(usual.picture, usual.seg.cut(self.regions), usual.facts)
 

@@ -111,6 +111,14 @@ def test_every_download_is_what_its_command_writes_and_no_file_changes(folder, s
     assert before == {path: path.read_bytes() for path in folder.rglob("*.*")}
 
 
+@pytest.mark.parametrize("settings", [{"diameter": 40.0, "regions": 7}, {"regions": 3000}])
+def test_objects_at_any_scale_and_level_are_the_commands(settings, address, shell):
+    recipe = {"method": "segment", "picture": 1} | settings
+    result = json.loads(ask(address, "results", recipe).body)
+    shell(f"{result['commands'][0]} --table t.csv")
+    assert ask(address, f"results/{result['key']}/files/table").body == Path("t.csv").read_bytes()
+
+
 @pytest.mark.parametrize("level", [0, 1, 3])
 def test_patches_are_the_cells_means_and_their_middle_labels(level, tmp_path):
     pixels = np.random.default_rng(level).integers(0, 256, (301, 203), np.uint8)

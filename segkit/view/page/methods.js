@@ -35,6 +35,13 @@ export const METHODS = {
         range: (result) => result && [1, result.mostRegions],
         automatic: (result) => result.count,
       },
+      {
+        name: "diameter",
+        title: "Typical width, px",
+        isWhole: true,
+        range: () => [5, 1000],
+        automatic: (result) => Math.round(result.settings.diameter ?? 2 * Math.sqrt(result.medianArea / Math.PI)),
+      },
     ],
     headline: (result) => counted(result.count, "region"),
     facts: medianArea,
