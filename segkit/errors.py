@@ -52,3 +52,10 @@ def cause_of(error: Exception) -> str:
             "pip uninstall -y opencv-python && pip install opencv-python-headless"
         )
     return str(error) if isinstance(error, OSError | ImportError) else repr(error)
+
+
+def follows_interruption(error: BaseException | None) -> bool:
+    """Whether an error came of Ctrl-C, which can leave a lock or an import half done."""
+    while error is not None and not isinstance(error, KeyboardInterrupt):
+        error = error.__context__
+    return error is not None

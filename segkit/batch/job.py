@@ -17,7 +17,7 @@ from segkit.batch import frames
 from segkit.batch.notes import collecting_notes
 from segkit.batch.outputs import Outputs, Targets
 from segkit.batch.stamps import output_stamp
-from segkit.errors import SegkitError, cause_of
+from segkit.errors import SegkitError, cause_of, follows_interruption
 from segkit.export import formats
 from segkit.export.drafts import draft_for
 from segkit.image.tiled import TiledImage
@@ -89,6 +89,8 @@ class Task:
             except SegkitError as error:
                 outcome = Outcome(job.source, error=str(error))
             except Exception as error:  # Whatever one file does, the others go on.
+                if follows_interruption(error):
+                    raise
                 outcome = Outcome(job.source, error=printable(f"{job.source}: {cause_of(error)}"))
         return replace(outcome, notes=tuple(notes))
 

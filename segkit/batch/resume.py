@@ -55,7 +55,7 @@ class OwnFiles:
             kind: _home(Path(os.path.realpath(place)), inputs, outputs)
             for kind, place in outputs.places.items()
         }
-        # One picture is quickly made again, so it is spared a hidden file.
+        # One image is quickly made again, so it is spared a hidden file.
         self._is_recorded = inputs.is_several or outputs.skip_existing
         self._unrecorded: defaultdict[Path, dict[Path, Entry]] = defaultdict(dict)
         self._recorded_at = -math.inf  # The first file tells a later run of this one's options.

@@ -10,7 +10,7 @@ import click
 from segkit import __version__
 from segkit.cli import ending, process, terminal
 from segkit.cli.terminal import complain
-from segkit.errors import SegkitError, SegkitWarning, UsageError, cause_of
+from segkit.errors import SegkitError, SegkitWarning, UsageError, cause_of, follows_interruption
 
 COMMANDS = {
     "segment": "Find the objects in images.",
@@ -58,7 +58,9 @@ class Commands(click.Group):
         except (ImportError, MemoryError, OSError) as error:
             complain("error", cause_of(error))
             status = 1
-        except click.Abort:
+        except Exception as error:
+            if not (isinstance(error, click.Abort) or follows_interruption(error)):
+                raise
             ending.announce_interruption()
             status = ending.INTERRUPTED
         if failure := terminal.failure_of_stdout():
@@ -74,7 +76,7 @@ class Commands(click.Group):
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def cli() -> None:
-    """Segment images with k-means and mean shift.
+    """Segment, count and measure what is in images.
 
     Start with `segkit segment photo.jpg`. Every command has its own --help.
     """

@@ -50,8 +50,9 @@ def read_image(
 ) -> Image:
     """Read an image as its file means it, in its full depth.
 
-    A picture comes back upright, in sRGB and as BGR. A microscope's channels and a map's bands
-    come back as measured, with their names and the pixel size. The format is told by the content.
+    An ordinary image comes back upright, in sRGB and as BGR. A microscope's channels and a map's
+    bands come back as measured, with their names and the pixel size. The format is told by the
+    content.
 
     Args:
         page: The page, frame, depth or time point to read, from 1. A file that has several

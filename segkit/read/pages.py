@@ -56,12 +56,12 @@ def _document(
 
         return open_document(file, path, resources, needs_every_page=needs_every_page)
     kind = vips.identify(file)
-    picture = _picture(file, kind)
+    plain = _plain_image(file, kind)
     is_placed = jpeg2000.is_jpeg2000(start) and jpeg2000.is_placed(file)
-    may_be_map = picture and picture.n_pages == 1 and kind != "heif"
-    if picture and not (may_be_map and detect.is_for_gdal(path, is_placed=is_placed)):
-        return picture
-    if picture or detect.is_map_format(path, start):
+    may_be_map = plain and plain.n_pages == 1 and kind != "heif"
+    if plain and not (may_be_map and detect.is_for_gdal(path, is_placed=is_placed)):
+        return plain
+    if plain or detect.is_map_format(path, start):
         from segkit.read.maps.page import open_page
 
         return Document(1, lambda _: [open_page(path, resources)])
@@ -72,7 +72,7 @@ def _document(
     )
 
 
-def _picture(file: BinaryIO, kind: str | None) -> Document | None:
+def _plain_image(file: BinaryIO, kind: str | None) -> Document | None:
     if kind == "heif":
         avif = pillow.open_avif(file)
         if avif is None:

@@ -450,3 +450,14 @@ def test_a_server_without_libgl_is_told_what_to_install(line):
 def test_a_command_can_use_scipy():
     code = "from segkit.cli import process; process.prepare(); import scipy.ndimage"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_an_error_that_an_interruption_causes_is_that_interruption(monkeypatch):
+    def half_done(*_):
+        try:
+            raise KeyboardInterrupt
+        finally:
+            raise RuntimeError("cannot release un-acquired lock")
+
+    monkeypatch.setattr(Segmenter, "image", half_done)
+    assert run("kmeans a.png", status=130).stderr == "error: interrupted\n"

@@ -1,4 +1,4 @@
-"""Whether a file is a map raster. Every picture is asked, so this is quick and needs no GDAL."""
+"""Whether a file is a map raster. Every image is asked, so this is quick and needs no GDAL."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from segkit.image.tiff_notes import GDAL_METADATA_TAG
 POSITION_IS_LOST = str(MissingExtraError.for_job("keeping a GeoTIFF's position", "geo"))
 
 _WORLD_FILE = rb"\A\s*([-+.,\deEdD]+\s+){5}[-+.,\deEdD]+"
-# QGIS leaves a file of statistics beside every picture that it shows. Those change nothing.
+# QGIS leaves a file of statistics beside every image that it shows. Those change nothing.
 _MEANING = rb"<(SRS|Geo|GCPList|NoData|Scale|Offset|Description|ColorInterp)|NODATA_VALUES"
 _TAGGED_MEANING = re.compile(r'role="(scale|offset|colorinterp)"|NODATA_VALUES')
 # ERDAS Imagine, Esri's ASCII grid, Surfer's grids and DTED.
@@ -38,7 +38,7 @@ _HEADER = rb"(?i)\AENVI\s|\bncols\s"
 
 
 def is_for_gdal(path: Path, tiff_page: Any = None, *, is_placed: bool = False) -> bool:
-    """Whether GDAL must read this picture. Without it, one that we would misread is refused."""
+    """Whether GDAL must read this image. Without it, one that we would misread is refused."""
     cause = next(_sidecars(path), None)
     if tiff_page is None:
         cause = cause or ("a JPEG 2000 map" if is_placed else None)
@@ -55,7 +55,7 @@ def is_for_gdal(path: Path, tiff_page: Any = None, *, is_placed: bool = False) -
 
 
 def is_map_format(path: Path, start: bytes) -> bool:
-    """Whether a file that is no picture, and begins so, is a raster that GDAL may open."""
+    """Whether a file that is no image, and begins so, is a raster that GDAL may open."""
     suffix, stem = path.suffix.lower(), os.fspath(path.with_suffix(""))
     if suffix == ".hdr":
         return False
@@ -84,7 +84,7 @@ def _sidecars(path: Path) -> Iterator[str]:
     stem, suffix = os.path.splitext(name)  # noqa: PTH122 - Paths are ten times slower.
     world_suffixes = (f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld") if suffix else (".wld",)
     if any(_holds(stem, end.lower(), _WORLD_FILE) for end in world_suffixes):
-        yield "a picture with a world file"
+        yield "an image with a world file"
     for base, end, content in (
         (name, ".aux.xml", _MEANING),
         (name, ".msk", rb"\A(II|MM)"),
