@@ -27,7 +27,8 @@ def alpha_channel(alpha: Array | None, valid: Mask, dtype: np.dtype[Any]) -> Arr
     if alpha.dtype in (np.uint8, np.uint16):
         full = opaque_in(alpha.dtype)
     else:
-        full = next((white for white in (1, 255, 65535) if white >= alpha.max()), alpha.max())
+        whites = sorted((1, 255, 65535, opaque_in(alpha.dtype)))
+        full = next((white for white in whites if white >= alpha.max()), alpha.max())
     if full == opaque:
         return alpha.astype(dtype, copy=False)
     share = alpha / np.float64(full)

@@ -7,15 +7,13 @@ are timm's, under the Apache 2.0 licence.
 import copy
 from pathlib import Path
 
-import numpy as np
-import onnx
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from training.export import export_onnx
+from training.export import export_onnx, halve_filters
 
 PRETRAINED = "timm/mobilenetv3_large_100.ra_in1k"
 N_COORDINATES = 12
@@ -186,9 +184,4 @@ class Packed(nn.Module):
 def export(network: Network, path: Path) -> None:
     """Write the network for `cv2.dnn`, its filters as float16 to halve the file."""
     export_onnx(Packed(network).eval(), 4, path)
-    model = onnx.load(path)
-    for tensor in model.graph.initializer:
-        if len(tensor.dims) == 4:
-            values = onnx.numpy_helper.to_array(tensor).astype(np.float16)
-            tensor.CopyFrom(onnx.numpy_helper.from_array(values, tensor.name))
-    onnx.save(model, path)
+    halve_filters(path)

@@ -10,11 +10,12 @@ import numpy as np
 from segkit.support.arrays import Array, Floats, Mask
 
 _SAMPLE_SIZE = 2000
-_LEAST_NOISE, _MOST_NOISE = 1.5, 14.0  # In levels of 255.
+_LEAST_NOISE, _MOST_NOISE, _MOST_NOISE_UNDER_GRAIN = 1.5, 14.0, 11.0  # In levels of 255.
 _PLAIN_SHARE = 0.85
 _DARKEST_SHADOW = 0.25
 _THIN = 0.04  # Of the window's side. The network does not see finer parts and gaps.
 _SHADOW_SLOPE = 18.0  # Over two pixels. Anything steeper is an edge.
+_CLEAR = 3.0  # Times the noise. Of a fainter subject, parts may well look bare.
 _SURE, _SUREST_PATCH = 6.0, 0.8
 
 
@@ -28,6 +29,12 @@ class Backdrop(NamedTuple):
     @classmethod
     def fit(cls, rgb: Array, is_backdrop: Mask) -> Backdrop | None:
         """Fit a smooth surface to some pixels, as light is uneven. None if they are not plain."""
+        return cls._fit(rgb, is_backdrop, _MOST_NOISE) or cls._fit(
+            cv2.medianBlur(rgb, 5), is_backdrop, _MOST_NOISE_UNDER_GRAIN
+        )
+
+    @classmethod
+    def _fit(cls, rgb: Array, is_backdrop: Mask, most_noise: float) -> Backdrop | None:
         places = np.flatnonzero(is_backdrop)
         rows, columns = np.divmod(places[:: len(places) // _SAMPLE_SIZE + 1], rgb.shape[1])
         y, x = (np.linspace(-1, 1, size, dtype=np.float32) for size in rgb.shape[:2])
@@ -40,7 +47,7 @@ class Backdrop(NamedTuple):
             factors = np.linalg.lstsq(terms[fits], colors[fits], rcond=1e-3)[0]
             errors = np.linalg.norm(colors - terms @ factors, axis=1)
         noise = max(float(np.quantile(errors, _PLAIN_SHARE)), _LEAST_NOISE)
-        if noise > _MOST_NOISE:
+        if noise > most_noise:
             return None
         y = y[:, None]
         lit = np.array(
@@ -67,20 +74,20 @@ class Backdrop(NamedTuple):
 
         is_thin = _filtered(contrast, cv2.MORPH_OPEN, width) < contrast / 2
         stands_out = ~is_bare & (contrast > 1.5 * self.noise)
-        is_plausible = is_thin | ~self.could_be_shadow
-        is_plausible |= _filtered(
-            _shares(stands_out & is_smooth, is_found) > 0.5, cv2.MORPH_DILATE, 3
-        )
-        missed = stands_out & is_plausible & ~is_found
+        is_continued = _shares(stands_out & is_smooth, is_found) > 0.5
+        is_part = is_thin | ~self.could_be_shadow | _filtered(is_continued, cv2.MORPH_DILATE, 3)
+        missed = stands_out & is_part & ~is_found
         missed &= ~pieces_with(missed, is_outside | (signs < 0))
+        scores = np.where(missed | (is_found & stands_out), np.maximum(scores, _SURE), scores)
+        if not is_found.any() or np.quantile(contrast[is_found], 0.75) < _CLEAR * self.noise:
+            return scores
 
         is_gap = is_bare & (_shares(is_bare, is_found) < _SUREST_PATCH)
-        pale = _filtered(is_gap & (scores > _SURE / 2), cv2.MORPH_OPEN, 2 * width + 1)
-        is_gap &= ~_filtered(pale, cv2.MORPH_DILATE, width) & ~pieces_with(
-            is_gap & is_found, signs > 0
-        )
-        is_solid = missed | (is_found & stands_out)
-        return np.where(is_solid, np.maximum(scores, _SURE), np.where(is_gap, -_SURE, scores))
+        is_shaded = is_gap & is_found & (contrast > self.noise) & is_smooth
+        is_large = _filtered(is_shaded, cv2.MORPH_OPEN, width)
+        is_large |= _filtered(is_gap & (scores > _SURE / 2), cv2.MORPH_OPEN, 2 * width + 1)
+        is_gap &= ~pieces_with(is_gap & is_found, is_large | (signs > 0))
+        return np.where(is_gap, -_SURE, scores)
 
     def is_mostly_covered(self) -> Mask:
         """Return the pixels in which little of the backdrop shows."""
@@ -91,7 +98,7 @@ class Backdrop(NamedTuple):
         highest = _filtered(self.contrast, cv2.MORPH_DILATE, width)
         lowest = _filtered(self.contrast, cv2.MORPH_ERODE, width)
         is_beside = _filtered(is_bare, cv2.MORPH_DILATE, width)
-        return is_bare | (is_beside & (2 * self.contrast < highest + lowest))
+        return is_bare | (is_beside & (self.contrast < 0.4 * highest + 0.6 * lowest))
 
 
 def rim_of(shape: tuple[int, ...]) -> Mask:

@@ -33,10 +33,10 @@ class Cutter:
         box: As in `Cutout`.
 
     Example:
-        >>> cutter = segkit.Cutter("images/coffee.jpg", box=(165, 10, 420, 310))
-        >>> cutter.preview(drop=[(400, 280)], size=(300, 200)).shape
+        >>> cutter = segkit.Cutter("images/coffee.jpg", box=(70, 10, 485, 392))
+        >>> cutter.preview(drop=[(420, 80)], size=(300, 200)).shape
         (200, 300)
-        >>> cutter.cut(drop=[(400, 280)])
+        >>> cutter.cut(drop=[(420, 80)])
         <Segmentation: 1 labels, 600x400>
     """
 

@@ -15,7 +15,7 @@ from segkit.methods.cutout.planes import resized, window_around
 from segkit.support.arrays import Array, Floats, Mask
 
 _PIXELS = 200_000
-_ZOOM, _SMALLEST_SIDE = 2.5, 100
+_ZOOM, _SMALLEST_SIDE = 2.5, 48
 _ZOOM_COST = 0.08  # A part of a subject often stands out as clearly as the whole.
 _CLEAR = 0.8
 _SLACK = 0.04

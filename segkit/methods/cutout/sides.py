@@ -12,7 +12,7 @@ from segkit.support.arrays import Array, Floats, Mask
 
 _NOISE = 3.0  # In levels of 255.
 _FADE = 0.02  # What a sample counts for at twice the distance.
-_ROW = 1024
+_ROW = 1 << 14
 
 
 def nearby_means(planes: list[Floats], weights: Floats, cell: int) -> Floats:

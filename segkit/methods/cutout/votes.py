@@ -11,7 +11,7 @@ from segkit.support.arrays import Array, Floats
 _N_COLORS, _SAMPLE_SIZE = 48, 3000
 _GRID = 24
 # How far a colour's evidence reaches, in cells of the grid, and how much it counts.
-_REACHES = ((1.0, 0.8), (8.0, 0.3))
+_REACHES = ((1.0, 0.55), (8.0, 0.2))
 
 
 class ColorVotes:

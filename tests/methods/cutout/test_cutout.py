@@ -11,7 +11,7 @@ from segkit import Cutout, Cutter, SegkitError
 
 IMAGES = Path(__file__).parents[3] / "images"
 CAT, COFFEE = (cv2.imread(str(IMAGES / name)) for name in ("cat.jpg", "coffee.jpg"))
-CUP = (165, 10, 420, 310)
+CUP = (70, 10, 485, 392)
 
 
 def mug(scale=1):
@@ -106,7 +106,7 @@ def test_strokes_mean_the_same_as_lines_numbers_or_colours():
 
 
 def test_previews_threads_and_pickles_give_the_same_subject():
-    method, cutter = Cutout(CUP, drop=[(400, 280)]), Cutter(COFFEE, CUP)
+    method, cutter = Cutout(CUP, drop=[(420, 80)]), Cutter(COFFEE, CUP)
     with segkit.threads(1):
         seg = segkit.segment(COFFEE, pickle.loads(pickle.dumps(method)))
     with ThreadPoolExecutor(2) as pool:
@@ -133,7 +133,8 @@ def test_any_depth_and_bands(dtype, inside, outside):
     assert iou(seg, mug()) > 0.99
     cut = np.atleast_3d(seg.cutout())[..., : np.size(inside)]
     assert np.allclose(cut[mug()], inside)
-    assert seg.cutout(background="black").shape == (200, 260, 3)
+    on_black, on_white = (seg.cutout(background=color) for color in ("black", "white"))
+    assert np.array_equal((on_black == on_white).all(axis=2), seg.mask())
 
 
 def test_pixels_without_data_are_never_the_subject():
