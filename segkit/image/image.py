@@ -14,7 +14,7 @@ from segkit.errors import SegkitError
 from segkit.image.alpha import opaque_in, partial_alpha
 from segkit.image.calibration import Georeference, PixelSize, StatedPixelSize
 from segkit.image.strays import spread_sample, without_strays
-from segkit.image.value_range import ValueRange, ValueSurvey
+from segkit.image.value_range import ValueRange, ValueSurvey, bulk_of
 from segkit.support import checks
 from segkit.support.arrays import Array, Mask, for_kernels
 from segkit.support.parallel import map_chunks
@@ -102,7 +102,7 @@ class Image:
             return whole
         cleaned = self.cleaned
         shown = cleaned.samples(spread_sample(self.pixels.shape, self.valid, _DISPLAY_SAMPLE_SIZE))
-        low, high = np.percentile(shown[:, :3], [0.1, 99.9]).tolist()
+        low, high = bulk_of(shown[:, :3].reshape(-1))
         if low == high:
             low, high = ValueSurvey.of(cleaned.pixels, self.valid)[:2]
         low, high = max(low, whole.black), min(high, whole.white)

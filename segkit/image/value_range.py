@@ -19,6 +19,7 @@ from segkit.support.arrays import Array, Mask
 from segkit.support.parallel import map_chunks
 
 _BIT_DEPTH_WHITES = (255, 1023, 4095, 16383, 65535)
+_BULK = (0.1, 99.9)
 _CHUNK = 1 << 18
 
 
@@ -102,3 +103,17 @@ class ValueSurvey(NamedTuple):
         if low == high:
             return ValueRange(min(low, 0.0), max(high, 0.0))
         return ValueRange(0.0 if 0 <= low < high / 2 else low, high)
+
+
+def bulk_of(values: Array) -> tuple[float, float]:
+    """Return the range of all but the darkest and the brightest 0.1% of some values.
+
+    One far value around the data, such as the zeros around a satellite's scene, is left out too.
+    """
+    low, high = np.percentile(values, _BULK).tolist()
+    rest = values[(values > values.min()) & (values < values.max())]
+    if len(rest) > len(values) / 2:
+        inner_low, inner_high = np.percentile(rest, _BULK).tolist()
+        if 0 < inner_high - inner_low < (high - low) / 2:
+            return inner_low, inner_high
+    return low, high

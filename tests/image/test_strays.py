@@ -112,6 +112,13 @@ def test_overlays_and_plots_use_the_range_that_is_filled(dtype, tmp_path):
             assert np.median(green[DISCS > 0]) - np.median(green[DISCS == 0]) > 100
 
 
+@pytest.mark.parametrize("fill", [0, 65535])
+def test_a_fill_around_the_data_does_not_flatten_them(fill):
+    scene = noisy(7500 + 900.0 * DISCS, 8)
+    scene[:30] = fill
+    assert as_image(scene).filled_range == pytest.approx((7500, 8400), abs=40)
+
+
 def test_an_image_that_fills_its_range_is_shown_as_it_is():
     assert as_image(BLOTCHES / 255).filled_range == (0, 1)
 
