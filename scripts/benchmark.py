@@ -20,6 +20,7 @@ SUITES = (
     "regions",
     "crowds",
     "superpixels",
+    "counting",
     "measuring",
     "files",
     "models",

@@ -18,6 +18,7 @@ from urllib.request import ProxyHandler, build_opener
 ROOT = Path(__file__).resolve().parents[1]
 COMMANDS = {
     "segment cat.jpg -o objects.png": "objects.png",
+    "count cat.jpg --overlay count.png": "count.png",
     "kmeans cat.jpg -k 8 -o clusters.png": "clusters.png",
     "figures -o figures": "figures/elbow.png",
 }

@@ -16,8 +16,8 @@ from segkit.cli import COMMANDS, cli
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 NOTE = "<!-- Written by scripts/refresh_reference.py. -->"
 _SECTIONS = {
-    "Images": "segment SpatialMeanShift Superpixels Segmentation mean_shift_filter read_image "
-    "Image pixel_features correct_objects",
+    "Images": "segment SpatialMeanShift Particles Superpixels Segmentation mean_shift_filter "
+    "read_image Image pixel_features correct_objects",
     "Cut-outs": "Cutout Cutter",
     "Points": "KMeans MeanShift Whitener BayesClassifier elbow crosscheck matrix_power distances",
     "Models": "fit Model paint_strokes",

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from segkit.methods.kmeans import KMeans as KMeans
     from segkit.methods.meanshift import MeanShift as MeanShift
     from segkit.methods.objects.method import SpatialMeanShift as SpatialMeanShift
+    from segkit.methods.particles.method import Particles as Particles
     from segkit.methods.superpixels import Superpixels as Superpixels
     from segkit.model.fitting import fit as fit
     from segkit.model.model import Model as Model
@@ -44,6 +45,7 @@ _HOMES = {
     "KMeans": "methods.kmeans",
     "MeanShift": "methods.meanshift",
     "Model": "model.model",
+    "Particles": "methods.particles.method",
     "SegkitError": "errors",
     "SegkitWarning": "errors",
     "Segmentation": "segmentation",

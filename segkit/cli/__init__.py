@@ -18,6 +18,7 @@ COMMANDS = {
     "kmeans": "Cluster colours into k groups.",
     "meanshift": "Cluster colours, without choosing how many groups.",
     "cutout": "Cut a subject out, with a box, a few clicks or no hint.",
+    "count": "Count and measure many small objects.",
     "measure": "Measure the objects of a label map from any tool.",
     "view": "See results in the browser, and correct them by pointing.",
     "fit": "Learn one set of classes from many images.",

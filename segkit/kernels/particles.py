@@ -101,6 +101,35 @@ def weigh_objects(field: Array, cells: Labels, count: int) -> Array:
 
 
 @kernel
+def outline_contrasts(field: Array, cells: Labels, picture: Array, count: int) -> Array:
+    """Return by how much the (H, W, C) working picture changes across each label's outline."""
+    sums, lengths = np.zeros(count), np.zeros(count)
+    height, width, n_channels = picture.shape
+    for y in range(1, cells.shape[0] - 1):
+        for x in range(1, cells.shape[1] - 1):
+            label = cells[y, x]
+            if (
+                label == 0
+                or label == cells[y - 1, x] == cells[y + 1, x] == cells[y, x - 1] == cells[y, x + 1]
+            ):
+                continue
+            change = 0.0
+            for c in range(n_channels):
+                low, high = np.inf, -np.inf
+                for step in (-2, 0, 2, 4):
+                    row = min(max(int(2 * y + 1 + step * field[2, y, x]), 0), height - 1)
+                    column = min(max(int(2 * x + 1 + step * field[1, y, x]), 0), width - 1)
+                    low, high = (
+                        min(low, picture[row, column, c]),
+                        max(high, picture[row, column, c]),
+                    )
+                change += (high - low) ** 2
+            sums[label] += np.sqrt(change)
+            lengths[label] += 1
+    return sums / np.maximum(lengths, 1)
+
+
+@kernel
 def paint_objects(logit: Array, cells: Labels, xs: Array, ys: Array, labels: Labels) -> None:
     """Label the pixels at `xs` and `ys`, in cells, where the interpolated logit is positive.
 

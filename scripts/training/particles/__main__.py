@@ -22,7 +22,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("nuclei", type=Path, help="pictures, each with its NAME-truth.png")
     parser.add_argument("work", type=Path, help="where the checkpoint and particles.onnx go")
-    parser.add_argument("--steps", type=int, default=30000)
+    parser.add_argument("--steps", type=int, default=23000)
     options = parser.parse_args()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)

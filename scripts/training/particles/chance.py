@@ -4,6 +4,20 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+SURFACES = {
+    "rough": 0.36,
+    "mottled": 0.2,
+    "grained": 0.12,
+    "woven": 0.08,
+    "veined": 0.1,
+    "speckled": 0.14,
+}
+
+
+def pick(rng: Generator, chances: dict[str, float]) -> str:
+    """Draw one of the names."""
+    return str(rng.choice(list(chances), p=list(chances.values())))
+
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
     """Draw a number whose logarithm is uniform."""
@@ -34,13 +48,14 @@ def clouds(rng: Generator, side: int, grain: float, stretch: float = 1) -> np.nd
 
 
 def texture(rng: Generator, side: int, coarsest: float) -> np.ndarray:
-    """Return a surface of about unit deviation: rough, grained, woven, veined or speckled."""
-    kind = rng.choice(
-        ["rough", "grained", "woven", "veined", "speckled"], p=[0.5, 0.14, 0.1, 0.1, 0.16]
-    )
+    """Return a surface of about unit deviation: rough, mottled, grained, woven and so on."""
+    kind = pick(rng, SURFACES)
     grain = log_uniform(rng, 2, max(coarsest, 3))
     if kind == "grained":
         surface = clouds(rng, side, grain, 12) + 0.5 * clouds(rng, side, 2, 5)
+    elif kind == "mottled":
+        surface = blur(rng.standard_normal((side, side), np.float32), min(grain / 2, 9))
+        surface /= surface.std()
     elif kind == "woven":
         wave = np.sin(np.arange(side, dtype=np.float32) * 6.28 / np.clip(grain, 5, 14))
         surface = wave + rng.random() * wave[:, None] + 0.5 * clouds(rng, side, 3)

@@ -8,7 +8,7 @@ from .chance import blur, clouds, log_uniform, sometimes
 
 
 def add_clutter(rng: Generator, picture: np.ndarray, diameter: float, contrast: float) -> None:
-    """Draw a dish's rim, a tray's edge, scratches, a grid and dust on the background."""
+    """Draw a dish's rim, a tray's edge, smudges, scratches, a grid and dust."""
     side = len(picture)
 
     def add(marks: np.ndarray, strength: float) -> None:
@@ -29,7 +29,18 @@ def add_clutter(rng: Generator, picture: np.ndarray, diameter: float, contrast: 
             glints = 1 + sometimes(rng, 0.5, 0.1, 0.8) * clouds(
                 rng, side, diameter * rng.uniform(0.6, 4)
             )
-            add(ring * glints, log_uniform(rng, 0.05, 0.6))
+            if rng.random() < 0.3:  # broken reflections
+                glints = clouds(rng, side, diameter * rng.uniform(0.4, 1.5)).clip(0, 1)
+            add(
+                blur((ring * glints).astype(np.float32), log_uniform(rng, 0.3, 4)),
+                log_uniform(rng, 0.03, 0.6),
+            )
+    if rng.random() < 0.25:  # faint smudges, out of focus
+        smudges = clouds(rng, side, max(diameter * rng.uniform(0.3, 1), 2), rng.uniform(1, 3))
+        smudges = np.maximum(smudges - rng.uniform(0.8, 2), 0) * clouds(rng, side, side / 3).clip(
+            0, 1
+        )
+        add(smudges, contrast * log_uniform(rng, 0.04, 0.3))
     if rng.random() < 0.15:
         marks = np.zeros((side, side), np.uint8)
         for _ in range(rng.integers(1, 8)):
@@ -118,7 +129,7 @@ def photograph(rng: Generator, picture: np.ndarray, noise: float) -> np.ndarray:
         picture = np.rint(picture).clip(0, 255).astype(np.uint8)
         if rng.random() < 0.3:
             saved = cv2.imencode(
-                ".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 96))]
+                ".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 96))]
             )[1]
             picture = cv2.imdecode(saved, cv2.IMREAD_UNCHANGED).reshape(picture.shape)
     return picture.astype(np.float32)

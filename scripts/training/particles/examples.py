@@ -17,7 +17,7 @@ SCENE = 160
 SCENE_POOL = 200
 CROP_POOL = 1500
 FRESH = 7  # new crops for each batch
-REAL_SHARE = 0.42
+REAL_SHARE = 0.45
 
 
 def draw_diameter(rng: Generator) -> float:
@@ -78,7 +78,7 @@ class Examples:
             self.real.append((image, labels, diameters(labels), np.argwhere(labels[::3, ::3]) * 3))
         # Crowded pictures hold most of the nuclei, and those with a light background are rare.
         weights = np.array(
-            [len(sizes) ** 0.6 * (1 + (image.mean() > 100)) for image, _, sizes, _ in self.real]
+            [len(sizes) ** 0.6 * (1 + 2 * (image.mean() > 100)) for image, _, sizes, _ in self.real]
         )
         self.chances = weights / weights.sum()
         self.scenes = [scene(rng, SCENE, draw_diameter(rng)) for _ in range(SCENE_POOL)]
@@ -103,7 +103,7 @@ class Examples:
         )
         picture = np.moveaxis(picture @ OPPONENTS.T if picture.shape[2] == 3 else picture, 2, 0)
         inputs = network_input(
-            picture, rng.uniform(0.3, 1.2) + contrast * log_uniform(rng, 0.004, 0.1)
+            picture, rng.uniform(0.3, 1.2) + contrast * log_uniform(rng, 0.004, 0.06)
         )
         planes = np.zeros((10, CROP, CROP), np.float32)
         planes[:5, : inputs.shape[1], : inputs.shape[2]] = inputs
@@ -142,7 +142,8 @@ class Examples:
             picture = gray
         exposure = max(log_uniform(rng, 90, 270), min(6 / (faintest + 1e-3), 270))
         picture = picture * exposure if rng.random() < 0.88 else 255 - picture * exposure
-        picture = photograph(rng, picture, faintest * exposure * log_uniform(rng, 0.015, 0.4))
+        noise = log_uniform(rng, 0.01, 0.4) * (rng.random() < 0.85)
+        picture = photograph(rng, picture, faintest * exposure * noise)
         return picture, labels, sizes, float(np.ptp(gray)) * exposure
 
     def real_crop(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from .chance import log_uniform, sometimes
+from .chance import log_uniform, pick, sometimes
 
 ANGLES = np.linspace(0, 2 * np.pi, 40, endpoint=False)
 SHAPES = {
@@ -21,8 +21,8 @@ SHAPES = {
     "crystal": 0.05,
 }
 ARRANGEMENTS = {
-    "apart": 0.2,
-    "clumps": 0.37,
+    "apart": 0.25,
+    "clumps": 0.32,
     "crowded": 0.18,
     "heap": 0.16,
     "packed": 0.05,
@@ -38,11 +38,6 @@ class Layout:
     depth: np.ndarray  # 0 on an object's own outline, hidden or not, and 1 at its middle
     cover: np.ndarray  # how many objects lie on each pixel
     poses: np.ndarray  # x, y, angle, diameter
-
-
-def pick(rng: Generator, chances: dict[str, float]) -> str:
-    """Draw one of the names."""
-    return str(rng.choice(list(chances), p=list(chances.values())))
 
 
 def shape_family(rng: Generator) -> Callable[[], np.ndarray]:
@@ -123,7 +118,7 @@ def lay_out(rng: Generator, side: int, diameter: float) -> Layout:
     if arrangement == "packed":
         return packed(rng, side, diameter)
     fills = {
-        "apart": (0.02, 0.35),
+        "apart": (0.03, 0.5),
         "clumps": (0.06, 0.5),
         "crowded": (0.6, 1.1),
         "heap": (0.4, 2.5),

@@ -104,7 +104,7 @@ def paint_translucent(
     """Plain silhouettes, fluorescence or stain: some much dimmer than others."""
     count, inside = len(layout.poses), layout.labels > 0
     dimmest = (
-        log_uniform(rng, 0.04, 0.4) if rng.random() < 0.45 and may_be_dim else rng.uniform(0.4, 1)
+        log_uniform(rng, 0.015, 0.4) if rng.random() < 0.45 and may_be_dim else rng.uniform(0.4, 1)
     )
     strengths = dimmest ** (
         rng.random(count) if rng.random() < 0.6 else rng.integers(2, size=count)

@@ -7,17 +7,17 @@ import numpy as np
 from numpy.random import Generator
 
 from . import looks
-from .chance import blur, log_uniform, random_color, sometimes, texture
+from .chance import blur, log_uniform, pick, random_color, sometimes, texture
 from .clutter import add_clutter, add_scale_bar, uneven_light
-from .layout import lay_out, pick
+from .layout import lay_out
 
 LOOKS = {
-    "solid": 0.33,
-    "flat": 0.14,
+    "solid": 0.29,
+    "flat": 0.2,
     "glowing": 0.09,
     "stained": 0.08,
-    "clear": 0.11,
-    "scanned": 0.13,
+    "clear": 0.1,
+    "scanned": 0.12,
     "absorbing": 0.12,
 }
 PAINTERS = {
@@ -45,7 +45,7 @@ def scene(rng: Generator, side: int, diameter: float) -> tuple[np.ndarray, np.nd
     if look in ("stained", "absorbing"):
         ground, color = 0.65 + 0.35 * ground, color * 0.6
     contrast = max(float(np.abs(color - ground).mean()), 0.1)
-    if rng.random() < 0.07:
+    if rng.random() < 0.09:
         layout.labels[:], layout.depth[:], layout.cover[:] = 0, 0, 0
 
     picture = np.tile(ground, (side, side, 1))
@@ -54,14 +54,16 @@ def scene(rng: Generator, side: int, diameter: float) -> tuple[np.ndarray, np.nd
             rng, 0.02, 0.3 if look in ("solid", "stained", "scanned") else 0.1
         )
         picture += tinted(rng, roughness * texture(rng, side, 2 * diameter))
-    add_clutter(rng, picture, diameter, contrast)
+    is_clean = look == "flat" and rng.random() < 0.5
+    if not is_clean:
+        add_clutter(rng, picture, diameter, contrast)
     if layout.labels.any():
         picture = PAINTERS[look](rng, layout, picture, color)
     picture = picture * uneven_light(rng, side)[..., None]
     labels = layout.labels
     if rng.random() < 0.12:
         add_scale_bar(rng, picture, labels, diameter)
-    sigma = 0.75 + sometimes(rng, 0.5, 0, 0.05 * diameter)
+    sigma = rng.uniform(0.2, 1.6) if is_clean else 0.75 + sometimes(rng, 0.5, 0, 0.05 * diameter)
     return blur(picture.astype(np.float32), sigma)[::2, ::2].copy(), labels[::2, ::2].copy()
 
 
