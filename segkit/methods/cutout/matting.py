@@ -116,13 +116,13 @@ def _fuzz(rgb: Array, depths: Floats, ruler: Ruler, band: Band) -> Floats:
     smooth = cv2.GaussianBlur(depths, (0, 0), 2)
     right, down = (cv2.Sobel(smooth, cv2.CV_32F, *order) / 8 for order in orders)
     changes = [np.abs(x * down - y * right), np.abs(x * right + y * down)]
-    rings = np.abs(depths + 1) < 3, np.abs(depths + 2 * band.outward) < band.outward
+    rings = np.abs(depths - 0.5) < 4.5, np.abs(depths + 2 * band.outward) < band.outward
     near, far = (
         cv2.GaussianBlur(nearby_means(changes, ring.astype(np.float32), ruler.cell), (0, 0), 1.5)
         for ring in rings
     )
     raggedness = (near[..., 0] - far[..., 0]) / (near[..., 1] + 0.01)
-    return ((raggedness - 0.24) / 0.12).clip(0, 1) * ruler.trust(1.0)
+    return ((raggedness - 0.24) / 0.08).clip(0, 1) * ruler.trust(1.0)
 
 
 def _unmixed(pixels: Array, alpha: Floats, shape: tuple[int, int]) -> Array:
