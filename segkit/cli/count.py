@@ -6,7 +6,9 @@ from typing import Any
 import click
 
 from segkit.cli import options
-from segkit.cli.groups import Command
+from segkit.cli.groups import Command, Numbers
+
+_POINT = Numbers("X,Y", int, 2)
 
 
 @click.command("count", cls=Command)
@@ -22,6 +24,12 @@ from segkit.cli.groups import Command
 )
 @click.option("--max-size", type=options.COUNT, metavar="N", help="Drop objects of more pixels.")
 @click.option("--drop-edge", is_flag=True, help="Drop objects that touch the image's edge.")
+@click.option(
+    "--remove", type=_POINT, multiple=True, help="Remove the object at this pixel. May be repeated."
+)
+@click.option(
+    "--add", type=_POINT, multiple=True, help="Then add a missed object here. May be repeated."
+)
 @options.output_options
 @options.reading_options
 @options.running_options
@@ -31,6 +39,8 @@ def command(
     min_size: int,
     max_size: int | None,
     drop_edge: bool,
+    remove: tuple[tuple[int, int], ...],
+    add: tuple[tuple[int, int], ...],
     **groups: Any,
 ) -> None:
     """Count and measure many small objects, such as nuclei, colonies, seeds or grains.
@@ -47,4 +57,8 @@ def command(
     segmenter = Segmenter(
         Particles(diameter), min_size=min_size, max_size=max_size, drop_edge=drop_edge
     )
+    if add or remove:
+        from segkit.methods.corrections import Corrected
+
+        segmenter = Segmenter(Corrected(segmenter.image, add, remove))
     segment_files(inputs, segmenter, default_output=None, **groups)

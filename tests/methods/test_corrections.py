@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -32,6 +34,14 @@ def test_a_missed_object_gets_its_own_outline(ground, ink, dtype):
     assert (corrected.n_labels, corrected.labels[30, 90], seg.labels[30, 90]) == (4, 0, 2)
     assert corrected.areas.tolist() == np.bincount(corrected.labels.ravel()).tolist()
     assert (np.diff(corrected.areas[1:]) <= 0).all()
+
+
+def test_each_coin_comes_back_much_as_it_was_found():
+    seg = segkit.segment(Path(__file__).parents[2] / "images" / "coins.png", segkit.Particles())
+    points = [(round(row["centroid_x"]), round(row["centroid_y"])) for row in seg.table()]
+    again = segkit.correct_objects(seg, remove=points, add=points)
+    assert again.n_labels == seg.n_labels
+    assert np.median([overlap(seg.mask(at=p), again.mask(at=p)) for p in points]) > 0.85
 
 
 def test_where_nothing_stands_out_a_disc_is_added_beside_the_others():

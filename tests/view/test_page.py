@@ -1,5 +1,6 @@
 """The page in headless Chromium, handled with the mouse and the keyboard."""
 
+import csv
 import re
 import zipfile
 from pathlib import Path
@@ -122,6 +123,22 @@ def test_clusters_show_their_colours_palette_and_feature_space(user, shell):
     user.slide("Bandwidth", 0.7)
     assert "--bandwidth" in user.text("command")
     same_as_command(user, shell, "table")
+
+
+def test_the_count_and_its_table_follow_clicks(user, shell):
+    begin(user, COINS, "Count")
+    assert user.text("headline") == "24 objects"
+    user.click(45, 55)
+    user.click(100, 55)
+    assert user.text("headline") == "22 objects"
+    user.click(107, 62)
+    assert user.text("facts") == "24 found, 2 removed, 1 added"
+    with same_as_command(user, shell, "table").open(encoding="utf-8-sig") as table:
+        assert len(list(csv.DictReader(table))) == 23
+    user.click(100, 50)  # On the object that was added.
+    assert "--add" not in user.text("command")
+    user.press("Control+z", "Control+z", "Control+z")
+    assert user.text("headline") == "23 objects"
 
 
 def test_a_box_and_clicks_cut_a_subject_out(user, shell):
