@@ -55,21 +55,22 @@ def _first_picture(page: Any, path: Path) -> float:
 
 
 def _sliders(user: Any) -> Iterator[Row]:
-    def moves(title: str, shares: list[float]) -> list[float]:
+    def moves(title: str, shares: list[float]) -> list[list[float]]:
         places, times = [user.on_slider(title, share) for share in shares], []
         user.page.mouse.move(*places[0])
         user.page.mouse.down()
         user.wait()
         for place in places[1:]:
             user.page.mouse.move(*place)
-            times.append(_laps(user)[0])
+            times.append(_laps(user))
         user.page.mouse.up()
         return times
 
-    yield _row("Moving the objects' level", moves("Regions", [n / 10 for n in range(1, 11)]), 0.1)
+    laps = moves("Regions", [n / 10 for n in range(1, 11)])
+    yield _row("Moving the objects' level", [first for first, *_ in laps], 0.1)
     user.push("k-means")
     shares = [(k - 2) / 30 for k in range(2, 17) if k != 8]  # The server still has that one.
-    yield _row("Changing k, from 3 to 16", moves("Clusters", shares), 0.3)
+    yield _drafted("Changing k, from 3 to 16", moves("Clusters", shares), 0.3)
 
 
 def _pointing(user: Any, at: Callable[[float, float], tuple[float, float]]) -> Iterator[Row]:

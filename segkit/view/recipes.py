@@ -93,7 +93,9 @@ class Clusters(Recipe, frozen=True):
 
     def _clustered(self, shop: Workshop, method: Any) -> Result:
         features = {name: getattr(self, name) for name in Clusters.flags}
-        return self._segmented(shop, method, **features)
+        picture = shop.picture(self.picture)
+        seg = segkit.segment(picture.draft if self.draft else picture.image, method, **features)
+        return Result(picture, seg, is_draft=self.draft)
 
 
 class KMeans(Clusters, frozen=True, tag="kmeans"):

@@ -221,6 +221,10 @@ def test_the_keyboard_alone_can_teach_and_a_draft_comes_first(user):
     assert any(drafts)
     assert user.text("facts").startswith("By colour")
     expect(user.page.locator("#download")).to_be_enabled()
+    drafts.clear()
+    user.press("2")
+    assert (sum(drafts), user.text("headline")) == (1, "8 clusters")
+    expect(user.page.locator("#cloud")).to_be_visible()
 
 
 def test_bands_and_contrast_can_be_chosen(user):

@@ -51,6 +51,7 @@ export const METHODS = {
     busy: "Clustering",
     hint: "Groups the pixels into k colours.",
     download: "mean",
+    hasDrafts: true,
     layers: { borders: false, fill: "mean" },
     settings: [{ name: "k", title: "Clusters (k)", usual: 8, range: () => [2, 32], step: 1 }, ...FEATURES],
     headline: (result) => counted(result.count, "cluster"),
@@ -61,6 +62,7 @@ export const METHODS = {
     busy: "Clustering",
     hint: "Finds the number of colours by itself. A wider bandwidth gives fewer.",
     download: "mean",
+    hasDrafts: true,
     layers: { borders: false, fill: "mean" },
     settings: [
       {

@@ -92,7 +92,8 @@ async function compute(signal, job) {
     live.result = null;
     return;
   }
-  if (method().hasDrafts && live.info.hasDrafts) {
+  // A reduced picture has another texture, so its draft would mislead.
+  if (method().hasDrafts && live.info.hasDrafts && !wanted.texture) {
     // A draft can fail where the result does not, as when it misses a thin stroke.
     const draft = await post({ ...wanted, draft: true }).catch(() => null);
     job.isPatient = false;
