@@ -26,7 +26,7 @@ from training.objects.textures import between
 GENERATED = {"mosaic": 70, "subject": 50, "ramp": 40}
 CROWDS = {"nuclei": 110, "cells": 80, "fields": 70, "land": 30, "things": 110, "particles": 30}
 PAIRS_PER_SCENE = 300
-SLIVERS = (3, 1.5)  # The weight and the limit of thinness in a crowd; see `kernels.merge`.
+SLIVERS = (3, 1)  # The weight and the limit of thinness in a crowd; see `kernels.merge`.
 N_MODELS, N_ROUNDS, N_STEPS = 3, 3, 3000
 
 

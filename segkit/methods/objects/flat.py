@@ -28,7 +28,8 @@ def corrected(heights: Floats, graphs: Sequence[RegionGraph]) -> Floats:
     is_sure = (is_flat & ~is_blend)[ends].all(axis=1) & (steps > _LEAST_STEP)
     heights = np.where(is_sure & (heights < 1), np.exp(np.minimum(heights - 1, 0) / 8), heights)
     is_long = graphs[0].borders[:, LENGTH, None] > graphs[0].regions[ends, AREA] / 4
-    rims, sides = np.nonzero(is_blend[ends] & ~is_blend[ends[:, ::-1]] & is_long)
+    is_rim = is_blend[ends] & ~is_blend[ends[:, ::-1]] & is_long
+    rims, sides = np.nonzero(is_rim & (steps > _LEAST_STEP)[:, None])
     blends = ends[rims, sides]
     # Such a line must not be a bridge, through another beside it or at a corner where it ends.
     is_line = np.isin(ends, blends)

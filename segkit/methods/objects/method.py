@@ -29,7 +29,7 @@ _BELOW_ALL_MERGES = -1e9  # Finite, as the halves of a leaf that a seam cuts joi
 class SpatialMeanShift:
     """Find an image's objects, as connected regions.
 
-    A network first chooses the working scale. A photograph is reduced to about 0.15 MP, and gives
+    A network first chooses the working scale. A photograph is reduced to about 0.1 MP, and gives
     its few objects. A crowd of small regions, such as cells or fields, is opened up as far as they
     need. Mean shift then splits the image into small regions of one colour. These merge, always
     the pair that people would least likely part. The result's `settings` have the "scale", in

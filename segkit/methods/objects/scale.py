@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-OVERVIEW_PIXELS = 481 * 321
-"""The size of the photographs that the network was fitted on."""
+OVERVIEW_PIXELS = 384 * 256
+"""The working size of a photograph. Half as much again scores little better."""
 BEST_WIDTH, MOST_WIDTH = 28, 80
 """Widths of the regions of a crowd, in working pixels."""
 _LONGEST_SIDE = 4096  # The network widens a thin strip, so its cost goes by the length alone.

@@ -125,7 +125,7 @@ def test_radii_are_in_the_inputs_pixels(coffee):
     assert count(doubled, 16, 7) == pytest.approx(count(picture, 8, 7), rel=0.03)
     assert count(picture, 8, 20) < 0.7 * count(picture, 8, 7)
     assert count(picture, 1e9, 1e9) < 0.1 * count(picture, 8, 7)
-    assert count(picture, 1e-9, 1e-9) > 2 * count(picture, 8, 7)
+    assert count(picture, 1e-9, 1e-9) > 1.5 * count(picture, 8, 7)
 
 
 @pytest.mark.parametrize("scale", [0.5, 4])

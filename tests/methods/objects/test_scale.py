@@ -85,7 +85,7 @@ def test_a_crowd_that_the_overview_cannot_show_is_found():
 @pytest.mark.parametrize("name", ["coffee", "astronaut", "camera"])
 def test_a_photograph_gives_few_regions_at_any_size(name):
     seg = segment(cv2.resize(getattr(data, name)(), None, fx=3, fy=3), channels="rgb")
-    assert seg.settings == {"scale": pytest.approx((481 * 321 / seg.labels.size) ** 0.5)}
+    assert seg.settings == {"scale": pytest.approx((384 * 256 / seg.labels.size) ** 0.5)}
     assert seg.n_labels < 60
 
 
