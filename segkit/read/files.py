@@ -193,7 +193,7 @@ def _check_size(pages: list[Page], max_pixels: int) -> None:
     count = width * height * max(n_bands, 4) // 4
     if count > max_pixels:
         size = f"{width}x{height} pixels" + (f" in {n_bands} bands" if n_bands > 4 else "")
-        in_tiles = ", or run `segkit apply` with only --table, --geojson and --labels X.tif"
+        in_tiles = ", or run segment, count or apply with only --table, --geojson or --labels X.tif"
         raise SegkitError(
             f"{size} are over the limit of {max_pixels:,} pixels; if memory allows, raise it "
             f"with --max-pixels {count}{in_tiles if pages[0].tiling else ''}"
