@@ -112,7 +112,7 @@ def _headline(name: str, summary: Summary) -> str:
     parts = [f"{summary.width}x{summary.height}", counted(summary.n_labels, summary.kind)]
     if (median := summary.median_area) is not None:
         physical = f" ({_physical_area(median, summary)})" if summary.pixel_size else ""
-        parts.append(f"median area {median:,g} px{physical}")
+        parts.append(f"median area {median:,.15g} px{physical}")
     parts += [f"{setting} {_rounded(value)}" for setting, value in summary.settings.items()]
     if summary.n_missing:
         parts.append(f"{counted(summary.n_missing, 'pixel')} without data")
