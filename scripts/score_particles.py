@@ -1,8 +1,8 @@
-"""Score `Particles` and scikit-image's watershed on labelled pictures, by F1 at an IoU of 0.5.
+"""Score `Particles` and scikit-image's watershed on labelled images, by F1 at an IoU of 0.5.
 
 Usage: python scripts/score_particles.py FOLDER [--enlarge 3]
 
-The folder has each picture beside its label map, NAME-truth.png.
+The folder has each image beside its label map, NAME-truth.png.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Retake images/view.jpg, the picture of `segkit view`. It needs Chromium."""
+"""Retake images/view.jpg, the image of `segkit view`. It needs Chromium."""
 
 import runpy
 from pathlib import Path

@@ -18,12 +18,12 @@ if TYPE_CHECKING:
     from segkit.errors import SegkitWarning as SegkitWarning
     from segkit.filters.mean_shift import mean_shift_filter as mean_shift_filter
     from segkit.image import Image as Image
-    from segkit.methods.corrections import correct_objects as correct_objects
     from segkit.methods.cutout.cutter import Cutter as Cutter
     from segkit.methods.cutout.method import Cutout as Cutout
     from segkit.methods.kmeans import KMeans as KMeans
     from segkit.methods.meanshift import MeanShift as MeanShift
     from segkit.methods.objects.method import SpatialMeanShift as SpatialMeanShift
+    from segkit.methods.particles.corrections import correct_objects as correct_objects
     from segkit.methods.particles.method import Particles as Particles
     from segkit.methods.superpixels import Superpixels as Superpixels
     from segkit.model.fitting import fit as fit
@@ -52,7 +52,7 @@ _HOMES = {
     "SpatialMeanShift": "methods.objects.method",
     "Superpixels": "methods.superpixels",
     "Whitener": "cluster.whiten",
-    "correct_objects": "methods.corrections",
+    "correct_objects": "methods.particles.corrections",
     "crosscheck": "analysis.crosscheck",
     "elbow": "analysis.elbow",
     "fit": "model.fitting",

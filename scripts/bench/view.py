@@ -34,7 +34,7 @@ def run(data: Data) -> Iterator[Row]:
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         page.set_default_timeout(300_000)
         starts = [_first_picture(page, path) for _ in range(4)][1:]
-        yield _row("From the command to the first picture, 13 MP", starts, 2)
+        yield _row("From the command to the first image, 13 MP", starts, 2)
         with _BROWSING["serving"](path) as address:
             page.goto(address)
             user = _BROWSING["User"](page)

@@ -58,7 +58,7 @@ def command(
         Particles(diameter), min_size=min_size, max_size=max_size, drop_edge=drop_edge
     )
     if add or remove:
-        from segkit.methods.corrections import Corrected
+        from segkit.methods.particles.corrections import Corrected
 
         segmenter = Segmenter(Corrected(segmenter.image, add, remove))
     segment_files(inputs, segmenter, default_output=None, **groups)

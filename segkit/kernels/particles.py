@@ -102,7 +102,7 @@ def weigh_objects(field: Array, cells: Labels, count: int) -> Array:
 
 @kernel
 def outline_contrasts(field: Array, cells: Labels, picture: Array, count: int) -> Array:
-    """Return by how much the (H, W, C) working picture changes across each label's outline."""
+    """Return by how much the (H, W, C) working image changes across each label's outline."""
     sums, lengths = np.zeros(count), np.zeros(count)
     height, width, n_channels = picture.shape
     for y in range(1, cells.shape[0] - 1):

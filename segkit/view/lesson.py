@@ -1,4 +1,4 @@
-"""Teaching: from the strokes on some pictures to a model, and to its result on any picture."""
+"""Teaching: from the strokes on some images to a model, and to its result on any image."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class Lesson(Recipe, frozen=True, tag="teach"):
 
     @property
     def painted(self) -> list[int]:
-        """The pictures with strokes."""
+        """The images with strokes."""
         return sorted({stroke.picture for stroke in self.strokes if stroke.label})
 
     def run(self, shop: Workshop) -> Result:
@@ -79,7 +79,7 @@ class Lesson(Recipe, frozen=True, tag="teach"):
         ]
 
     def save_strokes(self, shop: Workshop, stems: Sequence[str], path: Path) -> None:
-        """Write a folder of scribbles, under the pictures' stems, as a ZIP file."""
+        """Write a folder of scribbles, under the images' stems, as a ZIP file."""
         with zipfile.ZipFile(path, "w") as archive:
             for index in self.painted:
                 layer = cv2.imencode(".png", self.layer(shop, index))[1]
@@ -129,7 +129,7 @@ class Lesson(Recipe, frozen=True, tag="teach"):
 
 @dataclass(frozen=True)
 class _OneAtATime(Sequence[Any]):
-    """Makes each picture's array when it is asked for, so that memory does not grow with them."""
+    """Makes each image's array when it is asked for, so that memory does not grow with them."""
 
     indices: list[int]
     make: Callable[[int], Any]

@@ -1,4 +1,4 @@
-"""What the page asks for: the part of a picture that it shows, at about the screen's resolution."""
+"""What the page asks for: the part of an image that it shows, at about the screen's resolution."""
 
 from typing import Annotated
 
@@ -29,7 +29,7 @@ class Patch(Struct, frozen=True):
     def check_within(self, height: int, width: int) -> None:
         last_x, last_y = self.left + self.columns - 1, self.top + self.rows - 1
         if last_x << self.level >= width or last_y << self.level >= height:
-            raise SegkitError("that part lies outside the picture")
+            raise SegkitError("that part lies outside the image")
         if self.rows * self.columns > MOST_CELLS:
             raise SegkitError("that part is larger than a screen; make the window smaller")
 

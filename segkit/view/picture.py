@@ -148,7 +148,7 @@ class Picture:
         asked = look.red, look.green, look.blue
         bands = [own if band is None else band for band, own in zip(asked, usual, strict=True)]
         if not 0 <= min(bands) <= max(bands) <= count:
-            raise SegkitError(f"this picture's bands run from 1 to {count}")
+            raise SegkitError(f"this image's bands run from 1 to {count}")
         return bands
 
     def _shares(self, channels: tuple[int, ...], window: tuple[slice, slice]) -> Array:

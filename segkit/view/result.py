@@ -36,7 +36,7 @@ class Page(Struct, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """`seg` is of the picture itself or of its draft, and `facts` are the method's own."""
+    """`seg` is of the image itself or of its draft, and `facts` are the method's own."""
 
     picture: Picture
     seg: Segmentation

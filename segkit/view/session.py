@@ -64,7 +64,7 @@ class Session:
 
     def thumbnail(self, index: int) -> tuple[bytes, str]:
         def make() -> tuple[bytes, str]:
-            # Scrolling through the strip must not push out the picture that is being worked on.
+            # Scrolling through the strip must not push out the image that is being worked on.
             return (self._pictures.find(index) or self._read(index)).thumbnail()
 
         return self._thumbnails.get(index, make)
@@ -85,13 +85,13 @@ class Session:
         return self._tools.get(key, make)
 
     def arguments(self, indices: Sequence[int]) -> Command:
-        """Return what names these pictures on a command line, and says how to read them."""
+        """Return what names these images on a command line, and says how to read them."""
         names = (os.fspath(self.inputs[index].path) for index in indices)
         return [*(f"./{name}" if name.startswith("-") else name for name in names), *self._flags]
 
     def _read(self, index: int) -> Picture:
         if index >= len(self.inputs):
-            raise SegkitError(f"there is no picture {index}")
+            raise SegkitError(f"there is no image {index}")
         return Picture(self._reading.image(self.inputs[index].path))
 
 

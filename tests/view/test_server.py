@@ -78,7 +78,7 @@ def test_a_large_request_is_refused_unread(address):
 @pytest.mark.parametrize(
     ("path", "body", "cause"),
     [
-        ("pictures/99", None, "no picture 99"),
+        ("pictures/99", None, "no image 99"),
         ("pictures/5", None, "5 broken.png: "),
         ("pictures/2/pixel/300/0", None, "outside"),
         ("pictures/2/patch?level=0&left=0&top=0&columns=99999&rows=99999", None, "outside"),

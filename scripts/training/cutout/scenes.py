@@ -67,7 +67,7 @@ class Scenes:
         rgb = cv2.warpAffine(rgb, turn, size, borderMode=cv2.BORDER_REPLICATE)
         mask = cv2.warpAffine(mask, turn, size, borderMode=cv2.BORDER_REPLICATE) > 0
         left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
-        # The picture's edge often cuts a subject, most of all at the bottom.
+        # The image's edge often cuts a subject, most of all at the bottom.
         cuts = np.where(rng.random(4) < (0.1, 0.25, 0.15, 0.15), rng.uniform(-0.05, 0.3, 4), -9)
         up, down, before, after = (cuts * (height, height, width, width)).astype(int).tolist()
         frame = Window(
@@ -170,7 +170,7 @@ class Scenes:
         return np.column_stack([matrix, rng.normal(60 * (1 - gain), 5, 3) + rng.normal(0, 10)])
 
     def _developed(self, rgb: np.ndarray) -> np.ndarray:
-        """Return the picture as another camera might have taken it."""
+        """Return the image as another camera might have taken it."""
         rng = self.rng
         rgb = cv2.transform(rgb, self._color_change(rng.choice([0.08, 0.2])))
         if rng.random() < 0.08:

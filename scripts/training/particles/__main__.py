@@ -20,7 +20,7 @@ SAVE_EVERY = 500
 def main() -> None:
     """Train on one core, from the work folder's checkpoint if it has one."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("nuclei", type=Path, help="pictures, each with its NAME-truth.png")
+    parser.add_argument("nuclei", type=Path, help="images, each with its NAME-truth.png")
     parser.add_argument("work", type=Path, help="where the checkpoint and particles.onnx go")
     parser.add_argument("--steps", type=int, default=23000)
     options = parser.parse_args()

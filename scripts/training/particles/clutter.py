@@ -1,4 +1,4 @@
-"""What a picture shows besides its objects, none of which may be counted."""
+"""What an image shows besides its objects, none of which may be counted."""
 
 import cv2
 import numpy as np
@@ -65,7 +65,7 @@ def add_clutter(rng: Generator, picture: np.ndarray, diameter: float, contrast: 
 
 
 def add_scale_bar(rng: Generator, picture: np.ndarray, labels: np.ndarray, diameter: float) -> None:
-    """Print a bar and its caption over the picture."""
+    """Print a bar and its caption over the image."""
     side, marks = len(picture), np.zeros(labels.shape, np.uint8)
     thickness = int(log_uniform(rng, 2, max(0.9 * diameter, 4)))
     length = int(max(thickness * rng.uniform(5, 20), 1.5 * diameter))
@@ -114,7 +114,7 @@ def uneven_light(rng: Generator, side: int) -> np.ndarray:
 
 
 def photograph(rng: Generator, picture: np.ndarray, noise: float) -> np.ndarray:
-    """Record a picture in levels of 0 to 255, with noise, hot pixels and compression."""
+    """Record an image in levels of 0 to 255, with noise, hot pixels and compression."""
     grain = rng.standard_normal((*picture.shape[:2], rng.choice([1, picture.shape[2]])), np.float32)
     if rng.random() < 0.35:
         sigma = log_uniform(rng, 0.5, 1.5)

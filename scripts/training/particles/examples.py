@@ -76,7 +76,7 @@ class Examples:
             image = cv2.imread(str(next(folder.glob(path.name.replace("-truth.png", ".*")))))
             labels = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
             self.real.append((image, labels, diameters(labels), np.argwhere(labels[::3, ::3]) * 3))
-        # Crowded pictures hold most of the nuclei, and those with a light background are rare.
+        # Crowded images hold most of the nuclei, and those with a light background are rare.
         weights = np.array(
             [len(sizes) ** 0.6 * (1 + 2 * (image.mean() > 100)) for image, _, sizes, _ in self.real]
         )
@@ -111,7 +111,7 @@ class Examples:
         return planes
 
     def generated_crop(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-        """Return a picture, its labels, their diameters and the picture's contrast."""
+        """Return an image, its labels, their diameters and the image's contrast."""
         rng = self.rng
         picture, labels = self.scenes[rng.integers(SCENE_POOL)]
         top, left = rng.integers(SCENE - CROP + 1, size=2)
@@ -191,7 +191,7 @@ class Examples:
         return picture, labels, sizes * scale, contrast
 
     def restain(self, picture: np.ndarray, contrast: float) -> tuple[np.ndarray, float]:
-        """Change a real picture's colours, tone, light, focus and noise."""
+        """Change a real image's colours, tone, light, focus and noise."""
         rng = self.rng
         is_gray = np.array_equal(picture[..., 0], picture[..., 2])
         brightest = picture.max() + 1

@@ -1,4 +1,4 @@
-"""Generated pictures of particles with their exact truth: seeds, stones, cells, bubbles, pills."""
+"""Generated images of particles with their exact truth: seeds, stones, cells, bubbles, pills."""
 
 from functools import partial
 
@@ -32,7 +32,7 @@ PAINTERS = {
 
 
 def scene(rng: Generator, side: int, diameter: float) -> tuple[np.ndarray, np.ndarray]:
-    """Return a float32 BGR picture of about 0 to 1, free of noise, and its labels."""
+    """Return a float32 BGR image of about 0 to 1, free of noise, and its labels."""
     side, diameter = 2 * side, 2 * diameter  # drawn at twice the size, for smooth outlines
     layout, look = lay_out(rng, side, diameter), pick(rng, LOOKS)
     ground, color = random_color(rng), random_color(rng)

@@ -1,4 +1,4 @@
-"""What a pixel's colour says about its side, learnt from the picture itself."""
+"""What a pixel's colour says about its side, learnt from the image itself."""
 
 from __future__ import annotations
 

@@ -9,7 +9,7 @@ from segkit.support.arrays import Array
 DIAMETER = 17.0
 """The size of object, in working pixels, that the network knows best."""
 BLOCK = 16
-"""The network's coarsest step. Its answer moves with a picture that moves by whole blocks."""
+"""The network's coarsest step. Its answer moves with an image that moves by whole blocks."""
 OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [0.4, 0, -0.4], [-0.25, 0.5, -0.25]], np.float32)
 """Brightness and two differences of colour, from three channels."""
 

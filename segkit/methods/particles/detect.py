@@ -1,4 +1,4 @@
-"""Finding the objects in one working picture."""
+"""Finding the objects in one working image."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 from segkit.kernels import particles as kernels
 from segkit.methods._network import Network
 from segkit.methods.particles.contrast import DIAMETER, network_input
-from segkit.methods.particles.picture import Tone
+from segkit.methods.particles.tone import Tone
 from segkit.support.arrays import Array, Floats, Labels
 
 CELL = 2
@@ -56,7 +56,7 @@ def find(picture: Array, tone: Tone) -> Found:
 def _field(picture: Array, missing: Array, floor: float) -> Array:
     height, width = missing.shape
     planes = network_input(np.moveaxis(picture, 2, 0), floor)
-    if missing.any():  # The network takes zeros for what lies beyond the picture.
+    if missing.any():  # The network takes zeros for what lies beyond the image.
         planes[:, :height, :width] *= ~missing
     field = _NETWORK(planes)[:, : -(-height // CELL), : -(-width // CELL)].copy()
     field[0, missing[::CELL, ::CELL]] = -1

@@ -10,9 +10,9 @@ import numpy as np
 from segkit.errors import SegkitError
 from segkit.image.tiled import TILE_SIDE, TiledImage
 from segkit.image.tiles import Tile, Window
-from segkit.methods.particles.picture import Tone, sample
 from segkit.methods.particles.scales import Scale, choose_scales, stated_scale, trust
 from segkit.methods.particles.survey import Sightings, look_over
+from segkit.methods.particles.tone import Tone, sample
 from segkit.support.arrays import Array
 
 _MOST_SEEN_WHOLE = 4 * TILE_SIDE**2

@@ -11,7 +11,7 @@ from segkit.image import Image
 from segkit.image.tiles import Window, windows
 from segkit.methods.particles.contrast import BLOCK
 from segkit.methods.particles.detect import find
-from segkit.methods.particles.picture import Tone, working_picture
+from segkit.methods.particles.tone import Tone, working_picture
 from segkit.support.arrays import Array, Floats
 from segkit.support.parallel import map_items
 

@@ -13,9 +13,9 @@ from segkit.labels.components import connected_regions
 from segkit.labels.pieces import unite
 from segkit.methods.particles.contrast import BLOCK
 from segkit.methods.particles.detect import CELL, find
-from segkit.methods.particles.picture import Tone, working_picture
 from segkit.methods.particles.plan import Plan
 from segkit.methods.particles.scales import Scale
+from segkit.methods.particles.tone import Tone, working_picture
 from segkit.support.arrays import Floats, Labels
 from segkit.tiled.stitched import LabelledTiles, StitchedLabels
 

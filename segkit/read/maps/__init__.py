@@ -1,1 +1,1 @@
-"""Map rasters: telling them from pictures, and reading them through rasterio."""
+"""Map rasters: telling them from images, and reading them through rasterio."""

@@ -1,4 +1,4 @@
-// Which part of the picture is on the screen. A pixel covers x to x + 1; screen units are CSS pixels.
+// Which part of the image is on the screen. A pixel covers x to x + 1; screen units are CSS pixels.
 
 import { $, clamp } from "./dom.js";
 import { kept, live, saveSoon } from "./store.js";
@@ -8,7 +8,7 @@ const PADDING = 20;
 const MOST_CELLS = 8e6;
 const MARGIN = 48;
 
-/** The picture's point at the middle of the stage, and screen pixels per picture pixel. */
+/** The image's point at the middle of the stage, and screen pixels per image pixel. */
 export function view() {
   const { width, height } = live.info;
   const stage = { width: $("stage").clientWidth, height: $("stage").clientHeight };
@@ -46,7 +46,7 @@ export function pan(right, down) {
   moveTo({ x: x - right / scale, y: y - down / scale, scale });
 }
 
-/** Zoom, keeping a point of the picture where it is: by default the one in the middle. */
+/** Zoom, keeping a point of the image where it is: by default the one in the middle. */
 export function zoom(factor, about) {
   if (!live.info) return;
   const now = view();
@@ -56,7 +56,7 @@ export function zoom(factor, about) {
   moveTo({ x: x + (now.x - x) * pull, y: y + (now.y - y) * pull, scale });
 }
 
-/** Bring a box of the picture into sight, unless it is there and large enough to be seen. */
+/** Bring a box of the image into sight, unless it is there and large enough to be seen. */
 export function reveal({ left, top, width, height }) {
   const now = view();
   const [x, y] = [left + width / 2, top + height / 2];

@@ -1,4 +1,4 @@
-// From the mouse, fingers and the keyboard to moves of the picture and to the tool's gestures.
+// From the mouse, fingers and the keyboard to moves of the image and to the tool's gestures.
 
 import { isInside, pan, toPicture, view, zoom } from "./camera.js";
 import { $ } from "./dom.js";
@@ -13,7 +13,7 @@ const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowD
 
 /** Where on the screen each pressed pointer last was. */
 const pressed = new Map();
-/** The drag under way: its `path` in the picture, and whether it `pans` and `hasMoved`. */
+/** The drag under way: its `path` in the image, and whether it `pans` and `hasMoved`. */
 let gesture = null;
 let holdsSpace = false;
 

@@ -1,4 +1,4 @@
-// Starts the page's parts, and runs the bars around the picture and the keys.
+// Starts the page's parts, and runs the bars around the image and the keys.
 
 import { askJson } from "./api.js";
 import { fit, zoom } from "./camera.js";

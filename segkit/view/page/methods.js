@@ -79,7 +79,7 @@ export const METHODS = {
   superpixels: {
     title: "Superpixels",
     busy: "Cutting",
-    hint: `Cuts the picture into small pieces that follow its edges. ${SELECTING}`,
+    hint: `Cuts the image into small pieces that follow its edges. ${SELECTING}`,
     layers: { borders: true, fill: null },
     settings: [
       { name: "count", title: "Superpixels", usual: 400, isWhole: true, range: () => [10, 10000] },
@@ -129,12 +129,12 @@ export const METHODS = {
     },
     waiting: "Box the subject",
     headline: (result) => (result.count ? "Cut out" : "No subject found"),
-    facts: (result) => (result.count ? `The subject covers ${percent(result.shares[1])} of the picture` : ""),
+    facts: (result) => (result.count ? `The subject covers ${percent(result.shares[1])} of the image` : ""),
   },
   teach: {
     title: "Teach",
     busy: "Learning",
-    hint: "Paint a few strokes in each class, then more wherever the result is wrong, in any picture.",
+    hint: "Paint a few strokes in each class, then more wherever the result is wrong, in any image.",
     layers: { borders: false, fill: "tint" },
     hasDrafts: true,
     settings: [{ name: "unknown", title: "Leave unlike pixels unknown", usual: true }],

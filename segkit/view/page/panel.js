@@ -1,4 +1,4 @@
-// The side panel: the result in words, the method's settings, and how the picture is displayed.
+// The side panel: the result in words, the method's settings, and how the image is displayed.
 
 import { teachingControls } from "./classes.js";
 import { checkbox, form, menu, slider } from "./controls.js";

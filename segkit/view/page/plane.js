@@ -1,4 +1,4 @@
-// A patch of a result's labels, and the pictures that are made from it.
+// A patch of a result's labels, and the images that are made from it.
 
 import { ask } from "./api.js";
 import { clamp } from "./dom.js";

@@ -50,7 +50,7 @@ function follow() {
     update({ info, result: null, pointed: 0, isCurrent: false, notice: null });
     return;
   }
-  const wanted = live.info ? JSON.stringify(recipe()) : "the picture";
+  const wanted = live.info ? JSON.stringify(recipe()) : "the image";
   if (wanted === asked) return;
   live.isCurrent = false;
   const wait = running?.isPatient ? running.start + PATIENCE - performance.now() : 0;
@@ -66,7 +66,7 @@ function follow() {
 async function start() {
   const job = { controller: new AbortController(), start: performance.now(), isPatient: true };
   running = job;
-  const [title, work] = live.info ? [method().busy, compute] : ["Reading the picture", open];
+  const [title, work] = live.info ? [method().busy, compute] : ["Reading the image", open];
   live.notice = null;
   try {
     await withProgress(title, (signal) => work(signal, job), job.controller);

@@ -1,4 +1,4 @@
-// The picture and what lies over it. Only the part in sight is fetched, at the screen's resolution.
+// The image and what lies over it. Only the part in sight is fetched, at the screen's resolution.
 
 import { askImage, inTurn } from "./api.js";
 import { coversStage, view, visiblePatch, wholePatch } from "./camera.js";
@@ -10,7 +10,7 @@ import { complain, kept, live, selected, subscribe } from "./store.js";
 
 const OVERVIEW_SIDE = 1024;
 const UNTIL_REST = 80; // Milliseconds.
-// A tint takes the place of the picture's hue, since mixing the two gives mud.
+// A tint takes the place of the image's hue, since mixing the two gives mud.
 const BLENDS = {
   tint: [["color", 0.45], ["source-over", 0.2]],
   mean: [["source-over", 1]],
@@ -24,7 +24,7 @@ let detail = null;
 let plane = null;
 let softening = new AbortController();
 let frame = null;
-// While the picture moves, its outlines move with it. They are drawn afresh at each rest.
+// While the image moves, its outlines move with it. They are drawn afresh at each rest.
 let outlined;
 let resting = null;
 let rests = 0;
@@ -182,7 +182,7 @@ const load = onChange(() => {
   loadLabels();
 });
 
-/** `marks(context, scale)` draws last, in the picture's coordinates. */
+/** `marks(context, scale)` draws last, in the image's coordinates. */
 export function startStage(marks) {
   drawMarks = marks;
   const onView = () => {

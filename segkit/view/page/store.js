@@ -129,7 +129,7 @@ function apply(change, now, next) {
     start === undefined ? change[next] : kept.work[key].toSpliced(start, change[now].length, ...change[next]);
 }
 
-/** The name of a list that each picture has for itself, and that list. */
+/** The name of a list that each image has for itself, and that list. */
 export const own = (name, picture = kept.picture) => `${name}@${picture}`;
 export const listOf = (name, picture) => kept.work[own(name, picture)] ?? [];
 

@@ -1,4 +1,4 @@
-// The strip of a folder's pictures. Thumbnails are fetched one at a time, and only those in sight.
+// The strip of a folder's images. Thumbnails are fetched one at a time, and only those in sight.
 
 import { askImage, inTurn } from "./api.js";
 import { $, h, onChange } from "./dom.js";

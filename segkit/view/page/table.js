@@ -1,4 +1,4 @@
-// The table of measurements, a page at a time. It and the picture select each other's rows.
+// The table of measurements, a page at a time. It and the image select each other's rows.
 
 import { askJson, inTurn } from "./api.js";
 import { reveal } from "./camera.js";

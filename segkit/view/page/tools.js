@@ -1,5 +1,5 @@
 // What a click and a drag mean with each method, and the marks that they leave.
-// A tool without `drag` leaves dragging to move the picture.
+// A tool without `drag` leaves dragging to move the image.
 
 import { isInside, view } from "./camera.js";
 import { clamp } from "./dom.js";
@@ -36,7 +36,7 @@ function drawPoints(context, scale, points, color, isPlus) {
   }
 }
 
-/** Stroke the present path in white on dark, which shows on any picture. */
+/** Stroke the present path in white on dark, which shows on any image. */
 export function strokeVisibly(context, scale) {
   for (const [color, width] of [["#0009", 3.5], ["#fff", 1.5]]) {
     Object.assign(context, { strokeStyle: color, lineWidth: width / scale });
