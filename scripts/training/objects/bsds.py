@@ -65,7 +65,7 @@ def compare(table: Array) -> Scores:
 
 
 def summarize(pictures: Iterable[list[Scores]]) -> Scores:
-    """Pool covering over all people; average the others by picture. BSDS has one picture size."""
+    """Pool covering over all people; average the others by image. BSDS has one image size."""
     tables = [np.array(scores) for scores in pictures]
     _, pri, vi = np.mean([table.mean(axis=0) for table in tables], axis=0)
     return Scores(np.concatenate(tables)[:, 0].mean(), pri, vi)

@@ -12,8 +12,8 @@ from segkit.image import Image
 from segkit.kernels.graph import CHANCES
 from segkit.kernels.merge import BORDER, N_FEATURES, N_HIDDEN, PAIR_SIZE
 from segkit.labels.pieces import add_rows
+from segkit.methods._composites import Composites
 from segkit.methods.objects import pyramid
-from segkit.methods.objects.composites import Composites
 from segkit.methods.objects.finder import Finder
 from segkit.methods.objects.graph import RegionGraph
 from segkit.methods.objects.merge import Merges

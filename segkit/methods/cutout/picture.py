@@ -9,9 +9,9 @@ import numpy as np
 
 from segkit.image import Image
 from segkit.image.tiles import Window
+from segkit.methods._composites import Composites
 from segkit.methods.cutout.backdrop import rim_of
 from segkit.methods.cutout.planes import resized
-from segkit.methods.objects.composites import Composites
 from segkit.support.arrays import Array, Mask
 
 _SMALLEST_SIDE, _LONGEST_SIDE = 512, 4096

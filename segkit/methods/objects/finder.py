@@ -12,7 +12,7 @@ import numpy as np
 from segkit.filters.search import SearchWindow
 from segkit.image import Image, color
 from segkit.image.value_range import ValueRange
-from segkit.methods.objects.composites import Composites, split
+from segkit.methods._composites import Composites, split
 from segkit.methods.objects.cues import Cues
 from segkit.methods.objects.graph import RegionGraph
 from segkit.methods.objects.leaves import find_modes, group_modes

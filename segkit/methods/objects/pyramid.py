@@ -12,7 +12,7 @@ from segkit.image import Image
 from segkit.image.tiles import Window
 from segkit.kernels.enlarge import enlarge
 from segkit.labels.tally import Tally
-from segkit.methods.objects.composites import split
+from segkit.methods._composites import split
 from segkit.support.arrays import Array, Floats, Labels, Mask
 from segkit.support.parallel import map_chunks
 

@@ -9,8 +9,8 @@ import numpy as np
 from segkit.image import Image
 from segkit.labels.pieces import Pieces
 from segkit.labels.tree import MergeTree
+from segkit.methods._composites import Composites
 from segkit.methods.objects import pyramid
-from segkit.methods.objects.composites import Composites
 from segkit.methods.objects.finder import Finder, Settings
 from segkit.methods.objects.merge import Merges
 from segkit.methods.objects.pyramid import Level

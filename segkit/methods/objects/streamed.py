@@ -15,8 +15,8 @@ from segkit.image.tiles import Tile, Window, cropped
 from segkit.labels.pieces import Pieces, add_rows, unite
 from segkit.labels.runs import Runs
 from segkit.labels.tree import smaller_sides
+from segkit.methods._composites import Composites
 from segkit.methods.objects import pyramid
-from segkit.methods.objects.composites import Composites
 from segkit.methods.objects.finder import Finder, Settings
 from segkit.methods.objects.pyramid import Level
 from segkit.methods.objects.scale import Scale

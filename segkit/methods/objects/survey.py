@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from segkit.image.tiles import Window
+from segkit.methods._composites import Composites
 from segkit.methods.objects import pyramid
-from segkit.methods.objects.composites import Composites
 from segkit.methods.objects.cues import Cues
 from segkit.methods.objects.finder import Finder
 from segkit.methods.objects.pyramid import Level

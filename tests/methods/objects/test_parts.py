@@ -13,7 +13,7 @@ from sklearn.metrics import rand_score
 from segkit.image import as_image
 from segkit.image.tiles import Window
 from segkit.kernels import graph as rows
-from segkit.methods.objects.composites import Composites
+from segkit.methods._composites import Composites
 from segkit.methods.objects.cues import Cues
 from segkit.methods.objects.finder import Finder
 from segkit.methods.objects.merge import Merges

@@ -16,8 +16,8 @@ import segkit
 from segkit import SegkitError, SpatialMeanShift, segment
 from segkit.cli import cli
 from segkit.image import as_image
+from segkit.methods._composites import Composites
 from segkit.methods.objects import pyramid, seams, streamed
-from segkit.methods.objects.composites import Composites
 from segkit.methods.objects.finder import Finder
 from segkit.methods.objects.pyramid import Level
 from segkit.methods.objects.scale import Scale
