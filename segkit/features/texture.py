@@ -36,7 +36,7 @@ class Responses(NamedTuple):
         shape = bank.grid_shape if step > 1 else bank.shape
         out = np.empty((len(planes), *shape), np.float32)
         for plane, place in zip(planes, out, strict=True):
-            place[:] = plane if plane.shape == shape else _enlarged(plane, GRID, shape)
+            place[:] = plane if plane.shape == shape else enlarged(plane, GRID, shape)
         return cls(out, step, image.width)
 
     def at(self, where: slice | Array) -> Planes:
@@ -57,7 +57,7 @@ def smoothed(plane: Array, sigma: float) -> Array:
     """Like `blurred`, but a wide blur is done on a coarser grid."""
     if sigma < 2 * GRID:
         return blurred(plane, sigma)
-    return _enlarged(blurred(_reduced(plane, GRID), sigma / GRID), GRID, plane.shape)
+    return enlarged(blurred(_reduced(plane, GRID), sigma / GRID), GRID, plane.shape)
 
 
 class _Bank:
@@ -121,7 +121,7 @@ class _Bank:
         gray = self._octave(scale)
         sizes = np.zeros((6, *(-(-side // max(GRID // scale, 1)) for side in gray.shape)), "f4")
         kernels.add_energies(_framed(gray), max(GRID // scale, 1), sizes)
-        on_grid = (_enlarged(plane, max(scale // GRID, 1), self.grid_shape) for plane in sizes)
+        on_grid = (enlarged(plane, max(scale // GRID, 1), self.grid_shape) for plane in sizes)
         means = [self._mean(plane, window) for plane in on_grid]
         return [*means[:4], *(np.sqrt(np.maximum(square, 0)) for square in means[4:])]
 
@@ -150,7 +150,7 @@ class _Bank:
         values[is_missing] = 0
         on_grid = _reduced(self._valid, GRID)
         around = blurred(_reduced(values, GRID), 4) / np.maximum(blurred(on_grid, 4), _TINY)
-        return np.where(is_missing, _enlarged(around, GRID, self.shape), values)
+        return np.where(is_missing, enlarged(around, GRID, self.shape), values)
 
 
 @cache
@@ -181,5 +181,5 @@ def _reduced(plane: Array, step: int) -> Array:
     return cv2.resize(whole, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
 
 
-def _enlarged(plane: Array, step: int, shape: tuple[int, ...]) -> Array:
+def enlarged(plane: Array, step: int, shape: tuple[int, ...]) -> Array:
     return cv2.resize(plane, None, fx=step, fy=step)[: shape[0], : shape[1]]

@@ -6,6 +6,7 @@ group, texture or colour settles the class, by a vote among the nearby pixels of
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from segkit.support.arrays import Array, Floats, Labels
 # Features that overlap count the same evidence several times, so votes are made less sure.
 _TEXTURE_TEMPERATURE = 3.0
 _GROUP_SMOOTHING = 1.0
+_DEAREST = np.float32(1e30)
 
 
 class Context(NamedTuple):
@@ -44,14 +46,16 @@ class Context(NamedTuple):
     def votes(self, features: PixelFeatures, colors: Mixture, unknown_distance: float) -> Votes:
         """Return what each pixel says for itself, given the clusters in colour features."""
         costs, least = _costs(features, colors)
-        chances = _chances(costs, 1.0)
         members = [np.flatnonzero(self.groups == group) for group in range(self.groups.max() + 1)]
-        of_groups = np.stack([chances[group].sum(axis=0) for group in members])
+        if self.mixture is not None and len(members) == 1:
+            chances, of_groups = costs, np.ones((1, *least.shape), np.float32)
+        else:
+            chances = _chances(costs, 1.0)
+            of_groups = np.stack([chances[group].sum(axis=0) for group in members])
         if self.mixture is not None:
             textures = PixelFeatures.of(features.tile, texture_space(features.space, self.texture))
-            costs = _costs(textures, self.mixture)[0]
-            for group, share in zip(members, of_groups, strict=True):
-                chances[group] = share * _chances(costs[group], _TEXTURE_TEMPERATURE)
+            for cluster, chance in _by_texture(textures, self.mixture, members):
+                np.multiply(chance, of_groups[self.groups[cluster]], out=chances[cluster])
         is_far = (least > unknown_distance**2).astype(np.float32)
         if (valid := features.image.valid) is not None:
             chances, of_groups, is_far = chances * valid, of_groups * valid, is_far * valid
@@ -93,6 +97,28 @@ def texture_space(colors: FeatureSpace, texture: bank.Filters) -> FeatureSpace:
     return replace(colors, spatial_weight=0.0, whitening=None, texture=texture)
 
 
+def _by_texture(
+    features: PixelFeatures, mixture: Mixture, members: list[Array]
+) -> Iterator[tuple[int, Floats]]:
+    """Yield each cluster and its (H, W) chance within its group."""
+    from segkit.features.texture import enlarged
+
+    responses, image = features.responses, features.image
+    assert responses is not None
+    if responses.step == 1:
+        costs = _costs(features, mixture)[0]
+    else:  # Responses that vary slowly are judged on their own grid.
+        on_grid = responses.planes.reshape(len(responses.planes), -1).T
+        with np.errstate(over="ignore", invalid="ignore"):
+            costs = mixture.costs(features.space.features(on_grid, image.channels, None))[0]
+        costs = np.fmin(costs, _DEAREST).astype(np.float32).reshape(-1, *responses.planes.shape[1:])
+    for group in members:
+        for cluster, chance in zip(
+            group, _chances(costs[group], _TEXTURE_TEMPERATURE), strict=True
+        ):
+            yield cluster, enlarged(chance, responses.step, image.pixels.shape)
+
+
 def _costs(features: PixelFeatures, mixture: Mixture) -> tuple[Floats, Floats]:
     """Return `Mixture.costs` as (K, H, W) and (H, W). Pixels without data get 0."""
     image = features.image
@@ -103,7 +129,7 @@ def _costs(features: PixelFeatures, mixture: Mixture) -> tuple[Floats, Floats]:
             costs[:-1, where], costs[-1, where] = mixture.costs(features.at(where))
 
     features.map(fill)
-    costs = np.fmin(costs, np.float32(1e30), out=costs).reshape(-1, image.height, image.width)
+    costs = np.fmin(costs, _DEAREST, out=costs).reshape(-1, image.height, image.width)
     return costs[:-1], costs[-1]
 
 
