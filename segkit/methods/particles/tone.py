@@ -52,13 +52,19 @@ class Tone(NamedTuple):
 
     def applied(self, pixels: Array) -> Array:
         """Return (H, W, 1 or 3) float32."""
-        values = pixels.reshape(-1, len(self.origin))
+        values = pixels.reshape(*pixels.shape[:2], -1)
         if values.dtype.kind == "u" and values.itemsize <= 2:  # These are exact in float32.
-            mixed = np.dot(values.astype(np.float32), self.mix.astype(np.float32))
-        else:
-            with np.errstate(all="ignore"):  # Pixels without data can hold anything.
-                mixed = np.dot(values - self.origin, self.mix).clip(-1e9, 1e9).astype(np.float32)
-        return mixed.reshape(*pixels.shape[:2], -1)
+            return _mixed(values.astype(np.float32), self.mix)
+        with np.errstate(all="ignore"):  # Pixels without data can hold anything.
+            offsets = np.subtract(values, self.origin, dtype=np.float64)
+            return _mixed(offsets, self.mix).clip(-1e9, 1e9).astype(np.float32)
+
+
+def _mixed(values: Array, mix: Array) -> Array:
+    if len(mix) > 4:
+        return values @ mix.astype(values.dtype)
+    # After so thin a product, BLAS' threads would spin on the cores that the network needs.
+    return np.atleast_3d(cv2.transform(values, mix.T))
 
 
 def sample(image: Image) -> Array:
