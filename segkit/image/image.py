@@ -216,7 +216,7 @@ def _from_array(source: Any, channels: str | None) -> Image:
         image = replace(image, alpha=partial_alpha(alpha)).masked(alpha > 0)
     if pixels.dtype.kind == "f" and not (np.isfinite(pixels.min()) and np.isfinite(pixels.max())):
         image = image.masked(_in_every_channel(np.isfinite(pixels)))
-    if np.ma.is_masked(source):
+    if hasattr(source, "mask") and np.ma.is_masked(source):  # Most runs never import np.ma.
         image = image.masked(_in_every_channel(~np.ma.getmaskarray(source)))
     return image
 

@@ -65,12 +65,13 @@ def climb(field: Array) -> Labels:
                     y = min(max(y + stride * dy, 0.0), height - 1.0)
                 ends[row * width + column] = int(y + 0.5) * width + int(x + 0.5)
     # The rest of a cell's way is that of the cell it has reached, so each round doubles it.
-    cells = np.flatnonzero(ends >= 0)
+    before = np.empty_like(ends)
     for _ in range(_JUMPS):
-        further = ends[ends[cells]]
-        for i, cell in enumerate(cells):
-            if further[i] >= 0:
-                ends[cell] = further[i]
+        for cell in range(len(ends)):
+            before[cell] = ends[cell]
+        for cell in range(len(ends)):
+            if before[cell] >= 0 and before[before[cell]] >= 0:
+                ends[cell] = before[before[cell]]
     return ends.reshape(height, width)
 
 

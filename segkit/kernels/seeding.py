@@ -52,7 +52,7 @@ def greedy_plus_plus(
     for block in range(n_blocks):
         block_masses[0, block] = 0
         for i in range(block * BLOCK, min(block * BLOCK + BLOCK, n_points)):
-            closest[i] = so_far[i] if first else np.finfo(planes.dtype).max
+            closest[i] = so_far[i] if first else np.inf
             masses[i] = weights[i] * so_far[i] if first else weights[i]
             block_masses[0, block] += masses[i]
 
