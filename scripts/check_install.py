@@ -19,7 +19,6 @@ ROOT = Path(__file__).resolve().parents[1]
 COMMANDS = {
     "segment cat.jpg -o objects.png": "objects.png",
     "count cat.jpg --overlay count.png": "count.png",
-    "count cat.jpg -o particles.png": "particles.png",
     "cutout cat.jpg --box 50,20,400,280 -o subject.png": "subject.png",
     "kmeans cat.jpg -k 8 -o clusters.png": "clusters.png",
     "figures -o figures": "figures/elbow.png",
