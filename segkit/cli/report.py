@@ -17,7 +17,7 @@ from segkit.labels.record import Kind
 from segkit.labels.summary import Summary
 from segkit.read.inputs import Inputs
 from segkit.read.video import is_video
-from segkit.support.text import counted, printable, storable
+from segkit.support.text import counted, printable, rounded, storable
 
 _BAR_WIDTH = 24
 
@@ -113,14 +113,10 @@ def _headline(name: str, summary: Summary) -> str:
     if (median := summary.median_area) is not None:
         physical = f" ({_physical_area(median, summary)})" if summary.pixel_size else ""
         parts.append(f"median area {median:,.15g} px{physical}")
-    parts += [f"{setting} {_rounded(value)}" for setting, value in summary.settings.items()]
+    parts += [f"{setting} {rounded(value)}" for setting, value in summary.settings.items()]
     if summary.n_missing:
         parts.append(f"{counted(summary.n_missing, 'pixel')} without data")
     return f"{name}: {', '.join(parts)}"
-
-
-def _rounded(value: float) -> str:
-    return f"{float(f'{value:.3g}'):g}"
 
 
 def _physical_area(n_pixels: float, summary: Summary) -> str:

@@ -16,7 +16,7 @@ from segkit.image import Image
 from segkit.image.color import display_rgb
 from segkit.labels.record import LabelledImage
 from segkit.support.arrays import Array
-from segkit.support.text import printable
+from segkit.support.text import printable, rounded
 
 WIDTH, HEIGHT = 11, 4.2
 _BAR_COLOR = "#3b7dd8"
@@ -68,7 +68,7 @@ def _histogram(ax: Axes, seg: LabelledImage, areas: Array) -> None:
         ax.set_xscale("log")
         ax.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
     ax.axvline(median, color=INK, linewidth=1, linestyle="--")
-    literal(ax.set_title(f"Median {float(f'{median:.3g}'):g} {unit}", fontsize=10))
+    literal(ax.set_title(f"Median {rounded(median)} {unit}", fontsize=10))
 
 
 def _contact_sheet(ax: Axes, seg: LabelledImage, rows: Array, title: str) -> None:

@@ -79,10 +79,9 @@ def _appearance(seg: Measurements) -> dict[str, Array]:
 
 
 def _shape(seg: Measurements) -> dict[str, Array]:
-    shapes, boxes, image = seg.shapes, seg.extents.boxes, seg.image
+    shapes, image = seg.shapes, seg.image
     columns: dict[str, Array] = shapes.lengths() | shapes.proportions()
-    is_clear = (boxes[:, :2] > 0) & (boxes[:, :2] + boxes[:, 2:] < (image.width, image.height))
-    columns["touches_edge"] = ~(is_clear[:, 0] & is_clear[:, 1])
+    columns["touches_edge"] = seg.extents.touch_edge(image.pixels.shape)
     if image.pixel_size:
         columns |= {f"physical_{name}": x for name, x in shapes.lengths(physical=True).items()}
     return columns

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from segkit.kernels import measure as kernels
-from segkit.support.arrays import Array, Floats, Labels
+from segkit.support.arrays import Array, Floats, Labels, Mask
 from segkit.support.parallel import map_chunks
 
 _CHUNK = 1 << 20
@@ -39,3 +39,8 @@ class Extents(NamedTuple):
             parts[..., :2].sum(axis=0) / [2, 1] / np.where(is_present, areas[:, None], np.nan)
         )
         return cls(centroids, np.hstack([corners, ends - corners]) * is_present)
+
+    def touch_edge(self, shape: tuple[int, ...]) -> Mask:
+        """Return which labels reach the edge of an image of this shape."""
+        left, top, width, height = self.boxes.T
+        return (left == 0) | (top == 0) | (left + width == shape[1]) | (top + height == shape[0])

@@ -46,3 +46,8 @@ def system_errors(path: str | os.PathLike[str], action: str = "") -> Iterator[No
 def counted(count: int, noun: str) -> str:
     """Return "1 class" or "1,200 classes"."""
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def rounded(value: float) -> str:
+    """Return three significant digits, as in "1230" and not "1.23e+03"."""
+    return f"{float(f'{value:.3g}'):g}"

@@ -83,15 +83,13 @@ class Particles:
         most = math.inf if max_size is None else checks.whole_number("max_size", max_size, min_size)
         parts, groups = label_objects(image, make_plan(image, self.diameter))
         objects = parts.joined(groups)
-        areas, boxes = objects.sums.tally.areas, objects.sums.extents.boxes
+        areas = objects.sums.tally.areas
         diameter = self.diameter
         if diameter is None and objects.n_labels:
             diameter = 2 * math.sqrt(np.median(areas[1:]) / math.pi)
         is_kept = (min_size <= areas) & (areas <= most)
         if drop_edge:
-            is_kept &= ((boxes[:, :2] > 0) & (boxes[:, :2] + boxes[:, 2:] < image.shape[::-1])).all(
-                axis=1
-            )
+            is_kept &= ~objects.sums.extents.touch_edge(image.shape)
         if not is_kept[1:].all():
             objects = objects.joined(np.arange(len(areas), dtype=np.int32) * is_kept)
         return LazySegmentation(
